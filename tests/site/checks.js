@@ -1,0 +1,66 @@
+// Checks that run inside a page. Each returns a list of faults, in words.
+window.checks = (() => {
+  const article = document.querySelector("article") ?? document.body;
+  const all = (selector) => [...article.querySelectorAll(selector)];
+  const excerpt = (node) => node.textContent.trim().replace(/\s+/g, " ").slice(0, 100);
+
+  // TeX, MyST roles and directives, Markdown, reST, and the reprs of NumPy scalars.
+  const RAW = /\$|\\[a-zA-Z]{2,}|\{[a-z:-]+\}|:::|`|\*\*|\]\(|\|\s*:?--|:[a-z]+:\S|np\.(float|int|str_|True_|False_)/;
+  const STRAY_REPR = /<(matplotlib|seaborn|Axes|Figure)|^Text\(| at 0x[0-9a-f]+>/m;
+
+  function scrollsInside(element) {
+    for (let box = element.parentElement; box && box !== article; box = box.parentElement) {
+      if (["auto", "scroll"].includes(getComputedStyle(box).overflowX)) return true;
+    }
+    return false;
+  }
+
+  return {
+    unfold() {
+      all("details").forEach((details) => (details.open = true));
+      all(".toggle-hidden").forEach((box) => box.classList.remove("toggle-hidden"));
+    },
+
+    maths() {
+      // MathJax shows an unknown command in red, and not as an error.
+      const broken = all("mjx-merror, mjx-assistive-mml mtext[mathcolor=red]");
+      const untouched = all(".math").filter((node) => !node.querySelector("mjx-container"));
+      return [
+        ...broken.map((node) => `TeX error: ${node.dataset.mjxError ?? ""} ${excerpt(node)}`),
+        ...untouched.map((node) => `TeX not rendered: ${excerpt(node)}`),
+      ];
+    },
+
+    markup() {
+      const faults = [];
+      const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        const { data, parentElement } = texts.currentNode;
+        const at = data.search(RAW);
+        if (at >= 0 && !parentElement.closest("pre, code, script, noscript, style, .math, .sig")) {
+          faults.push(`raw markup: ${data.slice(Math.max(at - 40, 0), at + 40).trim()}`);
+        }
+      }
+      const reprs = all(".cell_output pre").filter((node) => STRAY_REPR.test(node.textContent));
+      return [...faults, ...reprs.map((node) => `stray output: ${excerpt(node)}`)];
+    },
+
+    images() {
+      // Where alt text is missing, Sphinx puts the file's name.
+      const described = (image) => image.alt.trim() && !/\.(png|svg|jpe?g|webp)$/.test(image.alt);
+      return all("img").flatMap((image, index) => [
+        ...(image.naturalWidth ? [] : [`broken image: number ${index + 1}`]),
+        ...(described(image) ? [] : [`no alt text: image ${index + 1}`]),
+      ]);
+    },
+
+    overflow() {
+      const { clientWidth, scrollWidth } = document.documentElement;
+      const outside = all(":not(mjx-container *)").filter(
+        (node) => node.getBoundingClientRect().right > clientWidth + 1 && !scrollsInside(node),
+      );
+      if (!outside.length && scrollWidth <= clientWidth) return [];
+      return [`overflow at ${clientWidth} px: ${excerpt(outside[0] ?? article)}`];
+    },
+  };
+})();
