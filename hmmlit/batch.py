@@ -1,0 +1,199 @@
+"""A user's data bound to a model: it feeds the kernels densities, one chunk at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from hmmlit.compiled.jit import frozen
+from hmmlit.emissions.base import Densities, ObservationError
+from hmmlit.inference import sweep as tasks
+from hmmlit.inference.chain import CHUNK_STEPS, Chunk
+from hmmlit.inference.viterbi import viterbi
+from hmmlit.limits import MAX_CELLS, require_at_most
+from hmmlit.sequences import Sequences, as_sequences
+
+if TYPE_CHECKING:
+    from hmmlit.model import HMM
+
+Result = TypeVar("Result")
+
+NO_WEIGHTS = frozen(np.empty(0))
+_NO_VALUES = np.empty((0, 0))
+_LARGEST_DRIFT = 1e-6
+
+
+class ImpossibleSequenceError(ValueError):
+    """The model gives a sequence probability zero, so it has no path and no posterior.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> hl.HMM([1], [[1]], hl.Categorical([[1, 0]])).posterior([0, 1])
+    Traceback (most recent call last):
+    hmmlit.batch.ImpossibleSequenceError: sequence 0, step 1: the model cannot produce 1 here
+    """
+
+
+class Batch:
+    """Sequences, checked and encoded for a model's emission family.
+
+    Large numeric data is encoded a chunk at a time, so that scoring it needs no second copy.
+    """
+
+    def __init__(self, model: HMM, data: Any) -> None:
+        self.model = model
+        self.sequences, self.many = as_sequences(data, model.emission)
+        self.offsets, self.n_steps = self.sequences.offsets, len(self.sequences.values)
+        key, x = self.sequences.memo.get("encoded", (None, None))
+        self._x = x if key is not None and key == model.emission.encoding else None
+        if self.n_steps <= CHUNK_STEPS or self.sequences.values.dtype == object:
+            self.encoded()
+
+    def encoded(self) -> np.ndarray:
+        """Return all the steps, encoded; they are kept for the next call on the same sequences."""
+        if self._x is None:
+            self._x = self.steps(slice(0, self.n_steps))
+            self.sequences.memo["encoded"] = self.model.emission.encoding, self._x
+        return self._x
+
+    def steps(self, steps: slice) -> np.ndarray:
+        """Return some of the steps, encoded."""
+        if self._x is not None:
+            return self._x[steps]
+        return self._placing_errors(self.model.emission.encode, self.sequences.values[steps], steps)
+
+    def densities(self, steps: slice) -> Densities:
+        """Return the densities of some of the steps."""
+        return self.tabulate(self.steps(steps), steps)
+
+    def tabulate(self, x: np.ndarray, steps: slice) -> Densities:
+        """Return the densities of steps that are already encoded."""
+        return self._placing_errors(self.model.emission.tabulate, x, steps)
+
+    def _placing_errors(self, read: Callable[[Any], Result], x: np.ndarray, steps: slice) -> Result:
+        try:
+            return read(x)
+        except ObservationError as error:
+            place = self.sequences.place(steps.start + error.position)
+            raise ValueError(f"{place}: {error.problem}") from None
+
+    def map_chunks(self, function: Callable[[Chunk], Result]) -> Iterator[Result]:
+        """Apply a function to each chunk in parallel, and yield the results in order."""
+        return self.model._chain.map_chunks(function, self.offsets, self.model._density_work)
+
+    def sweep(
+        self,
+        task: int,
+        densities: Densities,
+        offsets: np.ndarray,
+        scores: np.ndarray,
+        values: np.ndarray = _NO_VALUES,
+        weights: np.ndarray = NO_WEIGHTS,
+        initial: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Call the forward-backward kernel; return the chain's counts, or else its next law."""
+        chain = self.model._chain
+        n = chain.n_states
+        out = np.zeros(n + 8 * chain.n_entries if task == tasks.COUNT else 2 * n)
+        start = chain.initial if initial is None else initial.reshape(2, n)
+        drift = tasks.sweep(
+            start, chain.transition, chain.starts, chain.sources,
+            *densities, offsets, task, weights, scores, values, out,
+        )  # fmt: skip
+        if not drift <= _LARGEST_DRIFT:
+            raise ValueError(
+                "some observations lie so far from every state (1e15 nats or more) that their "
+                "log-densities have no digits left for a posterior; mark them as missing"
+            )
+        return out
+
+    def log_likelihoods(self) -> np.ndarray:
+        """Return each sequence's log-likelihood."""
+        scores = np.empty(len(self.offsets) - 1)
+
+        def score(chunk: Chunk) -> None:
+            if chunk.steps.stop - chunk.steps.start <= 8 * CHUNK_STEPS:
+                densities = self.densities(chunk.steps)
+                self.sweep(tasks.SCORE, densities, chunk.offsets, scores[chunk.sequences])
+                return
+            for k in range(chunk.sequences.start, chunk.sequences.stop):
+                scores[k] = self._score_in_pieces(self.offsets[k], self.offsets[k + 1])
+
+        self.model._chain.run_chunks(score, self.offsets, self.model._density_work)
+        return scores
+
+    def _score_in_pieces(self, start: int, stop: int) -> float:
+        pieces, carry, score = [], None, np.zeros(1)
+        for first in range(start, stop, CHUNK_STEPS):
+            steps = slice(first, min(first + CHUNK_STEPS, stop))
+            densities = self.densities(steps)  # even after a zero, so that bad values are reported
+            if score[0] > -np.inf:
+                offsets = frozen(np.array((0, steps.stop - first)))
+                carry = self.sweep(tasks.SCORE, densities, offsets, score, initial=carry)
+                pieces.append(score[0])
+        return math.fsum(pieces)
+
+    def state_laws(self, task: int) -> np.ndarray:
+        """Return the filter, its logarithm or the posterior for all steps, of shape (T, N)."""
+        require_at_most(self.n_steps * self.model.n_states, MAX_CELLS, "steps times states")
+        laws = np.empty((self.n_steps, self.model.n_states))
+        scores = np.empty(len(self.offsets) - 1)
+
+        def run(chunk: Chunk) -> None:
+            densities = self.densities(chunk.steps)
+            self.sweep(task, densities, chunk.offsets, scores[chunk.sequences], laws[chunk.steps])
+
+        self.model._chain.run_chunks(run, self.offsets, self.model._density_work)
+        self.require_possible(scores)
+        return laws
+
+    def best_paths(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the Viterbi paths end to end, and each one's log-probability."""
+        self.require_room()
+        chain = self.model._chain
+        paths, scores = np.empty(self.n_steps, np.int64), np.empty(len(self.offsets) - 1)
+
+        def run(chunk: Chunk) -> None:
+            viterbi(
+                chain.initial, chain.transition, chain.starts, chain.sources,
+                *self.densities(chunk.steps), chunk.offsets,
+                scores[chunk.sequences], paths[chunk.steps],
+            )  # fmt: skip
+
+        self.model._chain.run_chunks(run, self.offsets, self.model._density_work)
+        self.require_possible(scores)
+        return paths, scores
+
+    def require_room(self) -> None:
+        """Refuse a sequence whose trellis would not fit in memory."""
+        if self.n_steps * self.model.n_states > MAX_CELLS:
+            cells = self.sequences.lengths.max() * self.model.n_states
+            require_at_most(cells, MAX_CELLS, "steps times states in one sequence")
+
+    def require_possible(self, scores: np.ndarray, initial: np.ndarray | None = None) -> None:
+        """Raise an error that names the first step at which a sequence became impossible."""
+        k = scores.argmin()
+        if scores[k] > -np.inf:
+            return
+        start, stop = self.offsets[k : k + 2]
+        laws = np.empty((stop - start, self.model.n_states))
+        offsets = frozen(np.array((0, stop - start)))
+        densities = self.densities(slice(start, stop))
+        self.sweep(tasks.FILTER, densities, offsets, np.empty(1), laws, initial=initial)
+        step = start + np.argmin(laws.sum(axis=1) > 0.5)
+        value = np.asarray(self.sequences.values[step]).tolist()
+        raise ImpossibleSequenceError(
+            f"{self.sequences.place(step)}: the model cannot produce {value!r:.80} here"
+        )
+
+    def like_data(self, values: np.ndarray) -> Any:
+        """Return values for all steps as they were given: one array, or one for each sequence."""
+        if not self.many:
+            return values
+        result = Sequences.wrap(values, self.offsets)
+        result.names, result.rows = self.sequences.names, self.sequences.rows
+        return result

@@ -1,0 +1,88 @@
+"""Checks on arguments, each of which names the argument and the place that is wrong."""
+
+import numbers
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmlit.limits import MAX_STATES, require_at_most
+
+
+def reject(bad: np.ndarray, array: np.ndarray, name: str, rule: str) -> None:
+    """Raise a ValueError about the first entry of `array` at which `bad` is true."""
+    if bad.any():
+        place = tuple(np.argwhere(bad)[0].tolist())
+        row = f" (row {place[0]})" if len(place) > 1 else ""
+        entry = f"{name}{list(place)}" if place else name
+        raise ValueError(f"{entry}{row} is {array[place]}; {rule}")
+
+
+def finite_array(values: ArrayLike, name: str, *dimensions: int) -> np.ndarray:
+    """Return a read-only copy as floats, which has one of the given numbers of dimensions."""
+    try:
+        shape = np.shape(values)
+        if shape:
+            require_at_most(shape[0], MAX_STATES, f"states in {name}")
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is not a usable array of numbers: {error}") from None
+    if array.ndim not in dimensions or array.size == 0:
+        wanted = " or ".join(map(str, dimensions))
+        raise ValueError(f"{name} must be non-empty with {wanted} dimension(s), not shape {shape}")
+    reject(~np.isfinite(array), array, name, "entries must be finite")
+    array.setflags(write=False)
+    return array
+
+
+def probability_rows(values: ArrayLike, name: str, dimensions: int) -> np.ndarray:
+    """Return laws along the last axis, rescaling those that were rounded to three decimals."""
+    array = finite_array(values, name, dimensions)
+    reject(array < 0, array, name, "probabilities cannot be negative")
+    totals = array.sum(axis=-1, keepdims=True)
+    errors = np.abs(totals - 1)
+    if errors.max() <= 1e-13:  # left alone, so that a saved model comes back bit for bit
+        return array
+    bad = np.flatnonzero(errors > np.clip(5e-4 * array.shape[-1], 2e-3, 0.02))
+    if len(bad):
+        place = f"row {bad[0]} of {name}" if dimensions > 1 else name
+        raise ValueError(f"{place} sums to {totals.flat[bad[0]]:.6g}, not 1")
+    array = array / totals
+    array.setflags(write=False)
+    return array
+
+
+def whole_number(value: Any, name: str, least: int = 1) -> int:
+    """Return a count that is at least `least`."""
+    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    if not is_whole or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def non_negative(value: Any, name: str) -> float:
+    """Return a finite number that is not below zero."""
+    if not isinstance(value, float | int | numbers.Real) or not 0 <= float(value) < np.inf:
+        raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}")
+    return float(value)
+
+
+def one_of(value: Any, name: str, choices: Iterable[str]) -> str:
+    """Return a string that is among the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def distinct_labels(labels: Iterable[Hashable], name: str, count: int) -> tuple[Any, ...]:
+    """Return `count` different labels as plain Python values."""
+    if isinstance(labels, set | frozenset):
+        raise ValueError(f"{name} must be in order, and a set has none; pass sorted({name})")
+    plain = tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+    if len(plain) != count:
+        raise ValueError(f"{name} has {len(plain)} labels, but the model has {count}")
+    if len(set(plain)) != count:
+        raise ValueError(f"{name} has {Counter(plain).most_common(1)[0][0]!r} more than once")
+    return plain

@@ -1,0 +1,240 @@
+"""Vectors of eight floats, and pointers to load them from, for use inside kernels.
+
+LLVM maps a vector to whatever registers the processor has. Nothing here checks bounds.
+Wherever a vector is expected, a plain number stands for eight copies of itself.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Vector: TypeAlias = Any
+Pointer: TypeAlias = Any
+
+_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+_INT32 = ir.IntType(32)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+_vector = _VectorType("Vector")
+
+
+def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_INT32, LANES), lanes))
+
+
+def _spread(builder: Any, scalar: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
+    return _shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), [0] * LANES)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _lower(build: Callable[..., Any], spread_from: int = 0) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = list(args)
+        for i, kind in enumerate(signature.args):
+            if i >= spread_from and isinstance(kind, types.Number):
+                values[i] = _spread(builder, context.cast(builder, args[i], kind, types.float64))
+        return build(builder, *values)
+
+    return generate
+
+
+def _instruction(result: Any, spread_from: int = 0) -> Callable[[Callable[..., Any]], Any]:
+    """Turn a function that emits LLVM instructions into one that kernels can call."""
+
+    def decorate(build: Callable[..., Any]) -> Any:
+        class Template(AbstractTemplate):
+            key = build
+
+            def generic(self, args: Any, keywords: Any) -> Any:
+                return result(*map(types.unliteral, args))
+
+        infer_global(build, types.Function(Template))
+        lower_builtin(build, types.VarArg(types.Any))(_lower(build, spread_from))
+        return build
+
+    return decorate
+
+
+for _operator, _name in [
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+]:
+    type_callable(_operator)(lambda context: lambda a, b: _vector if _vector in (a, b) else None)
+    for _kinds in [(_vector, _vector), (_vector, types.Number), (types.Number, _vector)]:
+        lower_builtin(_operator, *_kinds)(_lower(getattr(ir.IRBuilder, _name)))
+
+
+@intrinsic
+def address(context: Any, array: Any) -> Any:
+    """Point at the first element of a C-ordered array, which the caller must keep alive."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return (types.CPointer(array.dtype)(array), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def advance(context: Any, pointer: Any, count: Any) -> Any:
+    """Point `count` elements further on."""
+    return pointer(pointer, types.intp), lambda c, builder, s, args: builder.gep(args[0], [args[1]])
+
+
+@_instruction(types.none)
+def keep_alive(builder: Any, *arrays: Any) -> Any:
+    """Use arrays, so that numba does not free them while pointers into them are in use."""
+    return ir.Constant(cgutils.voidptr_t, None)
+
+
+def _place(builder: Any, pointer: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [at]), _FLOATS.as_pointer())
+
+
+def _first(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed("<", _INTEGERS(list(range(LANES))), _spread(builder, count))
+
+
+@_instruction(_vector, spread_from=2)
+def load(builder: Any, pointer: Any, at: Any) -> Any:
+    """Read eight floats."""
+    return builder.load(_place(builder, pointer, at), align=8)
+
+
+@_instruction(_vector, spread_from=3)
+def load_first(builder: Any, pointer: Any, at: Any, count: Any, fill: Any) -> Any:
+    """Read at most `count` floats, and take the other lanes from `fill`."""
+    arguments = _place(builder, pointer, at), _INT32(8), _first(builder, count), fill
+    return _call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
+
+
+@_instruction(_vector, spread_from=4)
+def gather(builder: Any, pointer: Any, at: Any, stride: Any, count: Any) -> Any:
+    """Read at most `count` floats that lie `stride` apart; the other lanes are zero."""
+    value = _FLOATS(None)
+    for lane in map(at.type, range(LANES)):
+        inside = builder.select(builder.icmp_signed("<", lane, count), lane, at.type(0))
+        place = builder.gep(pointer, [builder.add(at, builder.mul(inside, stride))])
+        value = builder.insert_element(value, builder.load(place), lane)
+    return builder.select(_first(builder, count), value, _FLOATS(0.0))
+
+
+@_instruction(_vector, spread_from=1)
+def first_lanes(builder: Any, count: Any) -> Any:
+    """Make ones in the first `count` lanes and zeros in the others."""
+    return builder.uitofp(_first(builder, count), _FLOATS)
+
+
+@_instruction(types.none, spread_from=2)
+def store(builder: Any, pointer: Any, at: Any, value: Any) -> Any:
+    """Write eight floats."""
+    builder.store(value, _place(builder, pointer, at), align=8)
+    return keep_alive(builder)
+
+
+@_instruction(types.none, spread_from=3)
+def store_first(builder: Any, pointer: Any, at: Any, count: Any, value: Any) -> Any:
+    """Write at most `count` floats."""
+    arguments = value, _place(builder, pointer, at), _INT32(8), _first(builder, count)
+    _call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
+    return keep_alive(builder)
+
+
+@_instruction(_vector)
+def splat(builder: Any, value: Any) -> Any:
+    """Make eight copies of a number."""
+    return value
+
+
+@_instruction(_vector)
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Compute a * b + c."""
+    return _call(builder, "llvm.fmuladd.v8f64", _FLOATS, a, b, c)
+
+
+@_instruction(_vector)
+def where_greater(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """Choose `then` where a > b, and `otherwise` elsewhere and where either is NaN."""
+    return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+
+@_instruction(_vector)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    """Take the larger in each lane; b where a is NaN."""
+    return where_greater(builder, a, b, a, b)
+
+
+@_instruction(_vector)
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    """Take the smaller in each lane; b where a is NaN."""
+    return where_greater(builder, b, a, a, b)
+
+
+@_instruction(types.boolean)
+def any_greater(builder: Any, a: Any, b: Any) -> Any:
+    """Say whether a > b in some lane."""
+    bits = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+@_instruction(_vector)
+def nearest_integer(builder: Any, value: Any) -> Any:
+    """Round each lane."""
+    return _call(builder, "llvm.rint.v8f64", _FLOATS, value)
+
+
+@_instruction(_vector)
+def power_of_two(builder: Any, exponent: Any) -> Any:
+    """Compute 2 ** exponent for whole exponents up to 1023; zero below -1022 and for NaN."""
+    biased = builder.fadd(maximum(builder, exponent, _FLOATS(-1023.0)), _FLOATS(2.0**52 + 1023))
+    return builder.bitcast(builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS(52)), _FLOATS)
+
+
+@_instruction(_vector)
+def exponent_of(builder: Any, value: Any) -> Any:
+    """Compute floor(log2(value)) for positive normal floats; -1023 for zero."""
+    biased = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS(52))
+    biased = builder.and_(biased, _INTEGERS(0x7FF))  # drops the sign of a negative zero
+    return builder.sitofp(builder.sub(biased, _INTEGERS(1023)), _FLOATS)
+
+
+def _fold(builder: Any, value: Any, combine: Callable[..., Any]) -> Any:
+    for distance in (4, 2, 1):
+        partner = _shuffle(builder, value, [lane ^ distance for lane in range(LANES)])
+        value = combine(builder, value, partner)
+    return builder.extract_element(value, _INT32(0))
+
+
+@_instruction(types.float64)
+def lane_sum(builder: Any, value: Any) -> Any:
+    """Add up the lanes."""
+    return _fold(builder, value, ir.IRBuilder.fadd)
+
+
+@_instruction(types.float64)
+def lane_max(builder: Any, value: Any) -> Any:
+    """Find the largest lane."""
+    return _fold(builder, value, maximum)

@@ -1,0 +1,156 @@
+"""Observations that are real vectors, with a mixture of Gaussians for each state."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmlit.checks import finite_array, probability_rows
+from hmmlit.compiled import simd
+from hmmlit.compiled.elementary import LOG_TWO, exp, log2
+from hmmlit.compiled.jit import frozen, kernel
+from hmmlit.compiled.simd import LANES
+from hmmlit.emissions.gaussian import Gaussian, check_covariances
+from hmmlit.emissions.prior import Prior, log_priors, reestimated
+from hmmlit.emissions.vectors import VectorEmission
+from hmmlit.inference.sampling import cumulative, draw_from_rows
+
+
+class GaussianMixture(VectorEmission):
+    """Each state emits from its own mixture of C Gaussians.
+
+    Parameters
+    ----------
+    weights : array_like of shape (N, C)
+        Row i is the law of the component in state i.
+    means : array_like of shape (N, C, D)
+        Shape (N, C) stands for one feature.
+    covariances : array_like of shape (N, C, D) or (N, C, D, D)
+        Variances of independent features, or full positive definite matrices.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> hl.GaussianMixture([[0.5, 0.5]], [[[-1.0], [1.0]]], [[[1.0], [1.0]]]).moments()
+    (array([[0.]]), array([[[2.]]]))
+    """
+
+    parameter_names = ("weights", "means", "covariances")
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+
+    def __init__(self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> None:
+        shares = probability_rows(weights, "weights", 2)
+        centres = finite_array(means, "means", 2, 3)
+        spreads = finite_array(covariances, "covariances", 2, 3, 4)
+        centres, spreads = (a[:, :, None] if a.ndim == 2 else a for a in (centres, spreads))
+        if centres.shape[:2] != shares.shape:
+            raise ValueError(f"means has shape {centres.shape}, but weights has {shares.shape}")
+        check_covariances(centres, spreads)
+        vars(self).update(weights=shares, means=centres, covariances=spreads)
+
+    @property
+    def n_features(self) -> int:
+        """The number of features, D."""
+        return self.means.shape[2]
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters."""
+        return self._components.n_parameters + int(np.count_nonzero(self.weights)) - self.n_states
+
+    def log_density(self, x: np.ndarray) -> np.ndarray:
+        """Return log b_i(x_t), of shape (T, N), with missing features integrated out."""
+        return self._mix(x)[0]
+
+    def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw observations of shape (T, D)."""
+        rows = np.arange(self.n_states)[states]
+        chosen = draw_from_rows(cumulative(self.weights), rows, rng.random(len(rows)))
+        return self._components.sample(chosen * self.n_states + rows, rng)
+
+    def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return each component's weight, then its Gaussian statistics, of shape (N, S)."""
+        x = self._rows(x)
+        shares = self._mix(x)[1]
+        shares *= self._weights(x, weights)[:, None, :]
+        flat = shares.reshape(len(x), -1)
+        seen = ~np.isnan(x).all(axis=1) if np.isnan(x.max()) else np.ones(len(x))
+        sums = np.column_stack([seen @ flat, self._components.statistics(x, flat)])
+        return self._by_state(sums).reshape(self.n_states, -1)
+
+    def maximise(self, statistics: np.ndarray, prior: Prior) -> GaussianMixture:
+        """Re-estimate the weights, and each component about its new mean."""
+        sums = statistics.reshape(*self.weights.shape, -1)
+        components = self._components.maximise(_by_component(sums)[:, 1:], prior)
+        return self._with(reestimated(self.weights, sums[:, :, 0], prior.emission), components)
+
+    def log_prior(self, prior: Prior) -> np.ndarray:
+        """Return the log-prior of each state's weights and components, of shape (N,)."""
+        components = self._by_state(self._components.log_prior(prior)).sum(axis=1)
+        return components + log_priors(self.weights, prior.emission)
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each state's mean (N, D) and covariance (N, D, D)."""
+        members = {"means": self.means.swapaxes(0, 1)}
+        members["covariances"] = self._by_state(self._components.moments()[1]).swapaxes(0, 1)
+        first = Gaussian(members["means"][0], members["covariances"][0])
+        return first.average(members, self.weights.T).moments()
+
+    def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
+        """Average the weights, and each component as a Gaussian."""
+        weights = np.einsum("kn,knc->nc", shares, members["weights"])
+        flat = {name: np.stack(list(map(_by_component, members[name]))) for name in Gaussian.parameter_names}
+        return self._with(weights, self._components.average(flat, np.tile(shares, weights.shape[1])))
+
+    @cached_property
+    def _components(self) -> Gaussian:
+        """All components as one Gaussian emission: component c of state i is number c N + i."""
+        arrays = {"means": _by_component(self.means), "covariances": _by_component(self.covariances)}
+        return object.__new__(Gaussian)._trusting(**arrays)
+
+    def _by_state(self, array: np.ndarray) -> np.ndarray:
+        return array.reshape(-1, self.n_states, *array.shape[1:]).swapaxes(0, 1)
+
+    def _with(self, weights: np.ndarray, components: Gaussian) -> Self:
+        arrays = {name: self._by_state(array) for name, array in components.parameters.items()}
+        return self._trusting(weights=weights, **arrays)
+
+    def _mix(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the states' log-densities (T, N) and the components' shares in them (T, C, N)."""
+        shares = self._components.log_density(x).reshape(len(x), -1, self.n_states)
+        table = np.empty((len(x), self.n_states))
+        with np.errstate(divide="ignore"):
+            _log_sum(shares, frozen(np.log(self.weights.T.copy())), table)
+        return table, shares
+
+
+def _by_component(array: np.ndarray) -> np.ndarray:
+    return array.swapaxes(0, 1).reshape(-1, *array.shape[2:])
+
+
+@kernel
+def _log_sum(terms: np.ndarray, log_weights: np.ndarray, out: np.ndarray) -> None:
+    """Write the log of the weighted sum of exp(terms) over axis 1; leave each term's share."""
+    n_steps, _, n = terms.shape
+    logs = simd.address(log_weights)
+    for t in range(n_steps):
+        step = simd.advance(simd.address(terms), t * log_weights.size)
+        for i in range(0, n, LANES):
+            top, total = simd.splat(-1e308), simd.splat(0.0)
+            for at in range(i, log_weights.size, n):
+                term = simd.load_first(step, at, n - i, 0.0) + simd.load_first(logs, at, n - i, 0.0)
+                top = simd.maximum(top, term)
+            for at in range(i, log_weights.size, n):
+                term = simd.load_first(step, at, n - i, 0.0) + simd.load_first(logs, at, n - i, 0.0)
+                share = exp(term - top)
+                simd.store_first(step, at, n - i, share)
+                total = total + share
+            scale = 1.0 / simd.maximum(total, 1.0)
+            for at in range(i, log_weights.size, n):
+                simd.store_first(step, at, n - i, simd.load_first(step, at, n - i, 0.0) * scale)
+            simd.store_first(simd.address(out), t * n + i, n - i, top + log2(total) * LOG_TWO)

@@ -1,0 +1,119 @@
+"""Observations that are counts."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmlit.checks import finite_array, reject
+from hmmlit.compiled.jit import frozen, kernel
+from hmmlit.emissions.base import NEGLIGIBLE, reject_observations
+from hmmlit.emissions.prior import Prior
+from hmmlit.emissions.vectors import VectorEmission
+
+_LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
+
+
+class Poisson(VectorEmission):
+    """Each state emits a Poisson count, or D independent ones.
+
+    Parameters
+    ----------
+    rates : array_like of shape (N,) or (N, D)
+        The mean count in each state.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> model = hl.HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], hl.Poisson([2, 20]))
+    >>> model.viterbi([1, 3, 22, 17]).path
+    array([0, 0, 1, 1])
+    """
+
+    parameter_names = ("rates",)
+    rates: np.ndarray
+
+    def __init__(self, rates: ArrayLike) -> None:
+        array = finite_array(rates, "rates", 1, 2)
+        reject(array < 0, array, "rates", "a rate cannot be negative")
+        vars(self).update(rates=array)
+
+    @property
+    def n_features(self) -> int:
+        """The number of counts in one observation, D."""
+        return self.rates.size // len(self.rates)
+
+    @property
+    def _matrix(self) -> np.ndarray:
+        return self.rates.reshape(len(self.rates), -1)
+
+    def encode(self, values: ArrayLike) -> np.ndarray:
+        """Check counts, and return them as floats of shape (T, D) with NaN for missing."""
+        x = super().encode(values)
+        reject_observations((x < 0) | (np.floor(x) < x), x, "is not a count")
+        return x
+
+    def log_density(self, x: np.ndarray) -> np.ndarray:
+        """Return log b_i(x_t), of shape (T, N)."""
+        x = self._rows(x)
+        table = np.zeros((len(x), self.n_states))
+        _add_log_masses(x, frozen(np.ascontiguousarray(self._matrix.T)), table)
+        return table
+
+    def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw counts of shape (T,), or (T, D) if the rates are (N, D)."""
+        return rng.poisson(self.rates[states])
+
+    def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return each state's observed steps and its events, side by side, of shape (N, 2 D)."""
+        x = self._rows(x)
+        return self._weights(x, weights).T @ np.hstack([x == x, np.fmax(x, 0.0)])
+
+    def maximise(self, statistics: np.ndarray, prior: Prior) -> Poisson:
+        """Divide events by steps."""
+        events, steps = self._imaginary(prior)
+        steps = steps + statistics[:, : self.n_features]
+        events = events + statistics[:, self.n_features :]
+        rates = np.divide(events, steps, out=self._matrix.copy(), where=steps > NEGLIGIBLE)
+        return self._trusting(rates=rates.reshape(self.rates.shape))
+
+    def log_prior(self, prior: Prior) -> np.ndarray:
+        """Return the log-likelihood of each state's imaginary events, of shape (N,)."""
+        events, steps = self._imaginary(prior)
+        if not events:
+            return np.zeros(self.n_states)
+        with np.errstate(divide="ignore"):
+            return (events * np.log(self._matrix) - steps * self._matrix).sum(axis=1)
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each state's mean (N, D) and covariance (N, D, D)."""
+        return self._matrix, self._matrix[:, :, None] * np.eye(self.n_features)
+
+    def _imaginary(self, prior: Prior) -> tuple[float, np.ndarray | float]:
+        """Return the prior's events, and the steps that they take at the data's mean rate."""
+        events = self._pseudocount(prior)
+        return events, (events / np.where(prior.mean > 0, prior.mean, 1.0) if events else 0.0)
+
+
+@kernel
+def _add_log_masses(x: np.ndarray, rates: np.ndarray, table: np.ndarray) -> None:
+    logs = np.empty(rates.shape[1])
+    for d in range(len(rates)):
+        for i in range(len(logs)):
+            logs[i] = math.log(rates[d, i])
+        for t in range(len(x)):
+            count = x[t, d]
+            if 0 <= count < len(_LOG_FACTORIALS):
+                log_factorial = _LOG_FACTORIALS[int(count)]
+                for i in range(len(logs)):
+                    table[t, i] += (count * logs[i] if count else 0.0) - rates[d, i] - log_factorial
+            elif count > 0:
+                # Stirling's series, with the large terms cancelled before they are rounded.
+                rest = 0.5 * math.log(2 * math.pi * count) + (1 - 1 / (30 * count**2)) / (12 * count)
+                for i in range(len(logs)):
+                    gap = count - rates[d, i]
+                    near = gap > -0.5 * rates[d, i] and gap < rates[d, i]
+                    log_ratio = math.log1p(gap / rates[d, i]) if near else math.log(count) - logs[i]
+                    table[t, i] += gap - count * log_ratio - rest

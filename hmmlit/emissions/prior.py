@@ -1,0 +1,167 @@
+"""Pseudocounts, floors, and the re-estimation of a row of probabilities."""
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hmmlit.checks import non_negative, reject
+from hmmlit.compiled.jit import frozen, inline, kernel
+from hmmlit.emissions.base import NEGLIGIBLE
+
+_SAMPLE_STEPS = 1024
+_MEDIAN_OF_CHI_SQUARED = 0.454936423119572
+
+
+class Pseudocounts(NamedTuple):
+    """Imaginary counts added to each allowed entry: a number, or an array that broadcasts.
+
+    For a Gaussian, `emission` counts observations that have the data's noise variance; for a
+    mixture it is also added to each weight; for a Poisson it counts events at the data's mean rate.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> smoothing = hl.Pseudocounts(initial=1, transition=1, emission=[0.5, 0.3, 0.2])
+    >>> result = hl.baum_welch(hl.examples.diary_model(), [["fine"] * 3], pseudocount=smoothing)
+    >>> bool(result.model.emission.probs.min() > 0)
+    True
+    """
+
+    initial: Any = 0.0
+    transition: Any = 0.0
+    emission: Any = 0.0
+
+
+class Prior:
+    """What an update knows beside the statistics: the pseudocounts and the data's own scale.
+
+    Parameters
+    ----------
+    x : ndarray of shape (T,) or (T, D)
+        The encoded training data, from which the scale is read when a family asks for it.
+    pseudocount : float or Pseudocounts
+        Kept as the attributes `initial`, `transition` and `emission`.
+    variance_floor : float
+        The least variance of a state, as a share of `variance`.
+
+    Examples
+    --------
+    >>> import hmmlit as hl, numpy as np
+    >>> hl.Prior(np.array([1.0, 2.0, np.nan, 6.0])).mean
+    array([3.])
+    """
+
+    def __init__(
+        self, x: np.ndarray, pseudocount: float | Pseudocounts = 0.0, variance_floor: float = 1e-6
+    ) -> None:
+        self._x = x
+        self.variance_floor = non_negative(variance_floor, "variance_floor")
+        if not variance_floor:
+            raise ValueError("variance_floor must be above 0, or a variance could reach zero")
+        self.initial: Any
+        self.transition: Any
+        self.emission: Any
+        if isinstance(pseudocount, Pseudocounts):
+            self.initial, self.transition, self.emission = map(_checked, pseudocount)
+        else:
+            self.initial = self.transition = self.emission = non_negative(pseudocount, "pseudocount")
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """Each feature's mean, of shape (D,)."""
+        x = self._x.reshape(len(self._x), -1)
+        return np.nansum(x, axis=0) / np.maximum(len(x) - np.isnan(x).sum(axis=0), 1)
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        """Each feature's noise variance, of shape (D,), from the median jump between steps.
+
+        Unlike the plain variance it is not inflated by outliers or by states that lie far apart.
+        """
+        x = self._x.reshape(len(self._x), -1)
+        spread = np.arange(_SAMPLE_STEPS) * (math.sqrt(5) - 1) / 2 % 1  # in step with no period
+        steps = (spread * (len(x) - 1)).astype(int) if len(x) > _SAMPLE_STEPS else np.arange(len(x) - 1)
+        variance = _noise_variance(x[steps + 1] - x[steps])
+        for d in np.flatnonzero(variance == 0):  # it moves rarely, or is rarely seen
+            variance[d] = _noise_variance(np.diff(x[~np.isnan(x[:, d]), d])[:, None])[0]
+        moving = variance > 0
+        return np.where(moving, variance, variance[moving].mean() if moving.any() else 1.0)
+
+
+def _noise_variance(jumps: np.ndarray) -> np.ndarray:
+    """Return the variance of Gaussian noise whose non-zero jumps have the same median; or zero."""
+    if len(jumps) == 0:
+        return np.zeros(jumps.shape[1])
+    squares = np.sort(np.fmax(jumps.T * jumps.T, 0.0), axis=1)
+    middle = len(jumps) - 1 - np.count_nonzero(squares, axis=1) // 2
+    return squares[np.arange(len(squares)), middle] / (2 * _MEDIAN_OF_CHI_SQUARED)
+
+
+def _checked(pseudocount: Any) -> Any:
+    array = np.asarray(pseudocount, float)
+    reject(~((array >= 0) & (array < np.inf)), array, "pseudocount", "it must be finite and >= 0")
+    return array if array.ndim else float(array)
+
+
+def spread_over(pseudocount: Any, out: np.ndarray) -> np.ndarray:
+    """Fill `out` with a pseudocount for each entry, and return it."""
+    try:
+        out[...] = pseudocount
+    except ValueError:
+        given = np.shape(pseudocount)
+        raise ValueError(f"a pseudocount of shape {given} does not fit shape {out.shape}") from None
+    return out
+
+
+@inline
+def normalise_row(probs: np.ndarray, counts: np.ndarray, pseudocounts: np.ndarray, i: int) -> None:
+    """Re-estimate row i of `probs` in place. Zeros stay zero, and a row with no counts stays."""
+    total = 0.0
+    for j in range(probs.shape[1]):
+        total += counts[i, j] + pseudocounts[i, j] if probs[i, j] > 0 else 0.0
+    if total > NEGLIGIBLE:
+        for j in range(probs.shape[1]):
+            probs[i, j] = (counts[i, j] + pseudocounts[i, j]) / total if probs[i, j] > 0 else 0.0
+
+
+@inline
+def row_log_prior(probs: np.ndarray, pseudocounts: np.ndarray, i: int) -> float:
+    """Return the log-likelihood of row i's pseudocounts, which `normalise_row` maximises too."""
+    total = 0.0
+    for j in range(probs.shape[1]):
+        if pseudocounts[i, j] > 0 and probs[i, j] > 0:
+            total += pseudocounts[i, j] * math.log(probs[i, j])
+    return total
+
+
+@kernel
+def _normalise_rows(probs: np.ndarray, counts: np.ndarray, pseudocounts: np.ndarray) -> None:
+    for i in range(len(probs)):
+        normalise_row(probs, counts, pseudocounts, i)
+
+
+@kernel
+def _row_log_priors(probs: np.ndarray, pseudocounts: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(probs)):
+        out[i] = row_log_prior(probs, pseudocounts, i)
+
+
+def reestimated(probs: np.ndarray, counts: np.ndarray, pseudocount: Any) -> np.ndarray:
+    """Return a law (N,), or rows of laws (N, M), re-estimated by `normalise_row`."""
+    rows = np.array(probs, float, order="C", ndmin=2)
+    counted = np.array(counts, float, order="C", ndmin=2)
+    if counted.shape != rows.shape:
+        raise ValueError(f"counts of shape {counts.shape} do not fit shape {probs.shape}")
+    _normalise_rows(rows, counted, spread_over(pseudocount, np.empty(rows.shape)))
+    return frozen(rows.reshape(probs.shape))
+
+
+def log_priors(probs: np.ndarray, pseudocount: Any) -> np.ndarray:
+    """Return `row_log_prior` for a law (N,) or for each row (N, M)."""
+    rows = frozen(probs.reshape(-1, probs.shape[-1]))
+    priors = np.zeros(len(rows))
+    if not isinstance(pseudocount, float) or pseudocount:
+        _row_log_priors(rows, spread_over(pseudocount, np.empty(rows.shape)), priors)
+    return priors

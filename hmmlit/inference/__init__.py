@@ -1,0 +1,1 @@
+"""Recursions over a chain and a table of densities. Nothing here knows an emission family."""

@@ -1,0 +1,125 @@
+"""The transition matrix as blocks of eight columns, and its products with state vectors.
+
+A block lists only the rows that are not zero in it, so a step costs time in proportion to the
+transitions that exist. Up to four sequences take each step together: their sums are independent,
+which keeps the processor busy, and they share each load of the matrix.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmlit.compiled.jit import inline, kernel
+from hmmlit.compiled.simd import LANES, Pointer
+from hmmlit.inference.arithmetic import Numbers
+
+GROUP = 4
+
+
+class Blocks(NamedTuple):
+    """Entries `starts[b]` to `starts[b + 1]` make block b; entry e comes from row `sources[e]`."""
+
+    width: int  # the state count, rounded up to whole blocks
+    starts: Pointer
+    sources: Pointer
+    weights: Numbers  # eight for each entry
+
+
+@kernel
+def find_blocks(transition: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return `starts` and `sources` for the blocks of the matrix, then those of its transpose."""
+    n = len(transition)
+    n_blocks = (n + LANES - 1) // LANES
+    used = np.zeros((2 * n_blocks, n), np.bool_)
+    for i in range(n):
+        for j in range(n):
+            if transition[i, j] > 0:
+                used[j // LANES, i] = used[n_blocks + i // LANES, j] = True
+    starts = np.zeros(2 * n_blocks + 1, np.int64)
+    sources = np.empty(used.size, np.int64)
+    count = 0
+    for block in range(2 * n_blocks):
+        for i in range(n):
+            sources[count] = i
+            count += used[block, i]
+        starts[block + 1] = count
+    return starts, sources[:count]
+
+
+@inline
+def propagate_one(matrix: Blocks, vector: Numbers, out: Numbers) -> None:
+    """Multiply one row vector by the matrix, in four partial sums that do not wait for another."""
+    width, starts, sources, weights = matrix
+    for block in range(width // LANES):
+        a = b = c = d = out.zero()
+        e, stop = starts[block], starts[block + 1]
+        while e + 4 <= stop:
+            a = a.plus_product(vector.spread(sources[e]), weights.load(e * LANES))
+            b = b.plus_product(vector.spread(sources[e + 1]), weights.load((e + 1) * LANES))
+            c = c.plus_product(vector.spread(sources[e + 2]), weights.load((e + 2) * LANES))
+            d = d.plus_product(vector.spread(sources[e + 3]), weights.load((e + 3) * LANES))
+            e += 4
+        a = a.plus(b).plus(c.plus(d))
+        while e < stop:
+            a = a.plus_product(vector.spread(sources[e]), weights.load(e * LANES))
+            e += 1
+        out.store(block * LANES, a)
+
+
+@inline
+def propagate_group(matrix: Blocks, vectors: Numbers, out: Numbers) -> None:
+    """Multiply four row vectors, which lie one after another, by the matrix."""
+    width, starts, sources, weights = matrix
+    for block in range(width // LANES):
+        a = b = c = d = out.zero()
+        for e in range(starts[block], starts[block + 1]):
+            i, weight = sources[e], weights.load(e * LANES)
+            a = a.plus_product(vectors.spread(i), weight)
+            b = b.plus_product(vectors.spread(i + width), weight)
+            c = c.plus_product(vectors.spread(i + 2 * width), weight)
+            d = d.plus_product(vectors.spread(i + 3 * width), weight)
+        j = block * LANES
+        out.store(j, a)
+        out.store(j + width, b)
+        out.store(j + 2 * width, c)
+        out.store(j + 3 * width, d)
+
+
+@inline
+def propagate(matrix: Blocks, vectors: Numbers, out: Numbers, alone: int) -> None:
+    """Step the whole group, or only the member `alone` if that is not negative."""
+    if alone < 0:
+        propagate_group(matrix, vectors, out)
+    else:
+        propagate_one(matrix, vectors.at(alone * matrix.width), out.at(alone * matrix.width))
+
+
+@inline
+def add_outer_products(pairs: Blocks, rows: Numbers, columns: Numbers, alone: int) -> None:
+    """Add rows[i] * columns[j] to each stored (i, j), for the group or the member `alone`."""
+    width, starts, sources, sums = pairs
+    for block in range(width // LANES):
+        j = block * LANES
+        if alone >= 0:
+            a = columns.load(j + alone * width)
+            for e in range(starts[block], starts[block + 1]):
+                row = rows.spread(sources[e] + alone * width)
+                sums.store(e * LANES, sums.load(e * LANES).plus_product(row, a))
+            continue
+        a, b = columns.load(j), columns.load(j + width)
+        c, d = columns.load(j + 2 * width), columns.load(j + 3 * width)
+        for e in range(starts[block], starts[block + 1]):
+            i = sources[e]
+            total = sums.load(e * LANES).plus_product(rows.spread(i), a)
+            total = total.plus_product(rows.spread(i + width), b)
+            total = total.plus_product(rows.spread(i + 2 * width), c)
+            sums.store(e * LANES, total.plus_product(rows.spread(i + 3 * width), d))
+
+
+@kernel
+def unpack(starts: np.ndarray, sources: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
+    """Write values that are laid out like the matrix's blocks into the (N, N) array `out`."""
+    for block in range(len(starts) // 2):
+        for e in range(starts[block], starts[block + 1]):
+            for lane in range(min(LANES, len(out) - block * LANES)):
+                out[sources[e], block * LANES + lane] = packed[e * LANES + lane]

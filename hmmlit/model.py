@@ -1,0 +1,340 @@
+"""The hidden Markov model: an immutable, validated value."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmlit.batch import Batch
+from hmmlit.checks import distinct_labels, probability_rows, whole_number
+from hmmlit.compiled.jit import frozen
+from hmmlit.emissions.base import Emission, Immutable
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.forecasts import Forecast, Stream, forecast_from
+from hmmlit.inference.chain import Chain, Chunk
+from hmmlit.inference.sampling import cumulative, walk, walk_back
+from hmmlit.inference.sweep import FILTER, LOG_FILTER, POSTERIOR
+from hmmlit.limits import MAX_CELLS, require_at_most
+from hmmlit.sequences import Sequences, offsets_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+
+
+class Decoding(NamedTuple):
+    """The best path (T,) and log P(path, data); for many sequences, one of each for each."""
+
+    path: Any
+    log_prob: Any
+
+
+class Sample(NamedTuple):
+    """Observations and the states that emitted them: arrays, or `Sequences` for many."""
+
+    observations: Any
+    states: Any
+
+
+class HMM(Immutable):
+    """A hidden Markov model with N states.
+
+    Every method that takes `data` takes one sequence (an array, Series, DataFrame, string or flat
+    list, time first) or many (a list of sequences, or a `Sequences`), and answers in kind.
+
+    Parameters
+    ----------
+    initial : array_like of shape (N,)
+        The law of the first state.
+    transition : array_like of shape (N, N)
+        Row i is the law of the state that follows state i.
+    emission : Emission
+        The law of an observation in each state.
+    states : iterable of N labels, optional
+        Names for tables and plots. By default they are 0 to N - 1.
+    tied : array_like of shape (N,), optional
+        A group number for each state. States of one group share their emission, in training too.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> emission = hl.Categorical([[0.9, 0.1], [0.2, 0.8]], symbols=["umbrella", "none"])
+    >>> model = hl.HMM([0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], emission, states=["rain", "sun"])
+    >>> round(model.log_likelihood(["umbrella", "umbrella", "none"]), 4)
+    -2.1166
+    """
+
+    initial: np.ndarray
+    transition: np.ndarray
+    emission: Any
+    states: tuple[Any, ...]
+    tied: np.ndarray | None
+
+    def __init__(
+        self,
+        initial: ArrayLike,
+        transition: ArrayLike,
+        emission: Emission,
+        states: Iterable[Hashable] | None = None,
+        tied: ArrayLike | None = None,
+    ) -> None:
+        law = probability_rows(initial, "initial", 1)
+        matrix = probability_rows(transition, "transition", 2)
+        n = len(law)
+        if matrix.shape != (n, n):
+            raise ValueError(f"transition has shape {matrix.shape}, but initial has {n} states")
+        if not isinstance(emission, Emission):
+            raise TypeError("emission must be a family, such as hl.Categorical(probs)")
+        if emission.n_states != n:
+            raise ValueError(f"emission has {emission.n_states} states, but initial has {n}")
+        names = tuple(range(n)) if states is None else distinct_labels(states, "states", n)
+        groups = None if tied is None else _checked_groups(tied, emission)
+        vars(self).update(initial=law, transition=matrix, emission=emission, states=names, tied=groups)
+
+    @property
+    def n_states(self) -> int:
+        """The number of states, N."""
+        return len(self.initial)
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters. Zeros are taken as structure, and tied states count once."""
+        emission = self.emission
+        if self.tied is not None:
+            emission = emission.take(np.unique(self.tied, return_index=True)[1])
+        allowed = np.count_nonzero(self.initial) + np.count_nonzero(self.transition)
+        return int(allowed - 1 - self.n_states + emission.n_parameters)
+
+    def replace(self, **changes: Any) -> HMM:
+        """Return a copy with some of the constructor's arguments changed.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().replace(initial=[1, 0]).initial
+        array([1., 0.])
+        """
+        return HMM(**{k: v for k, v in vars(self).items() if k[0] != "_"} | changes)
+
+    def permute(self, order: ArrayLike) -> HMM:
+        """Return the same model with state `order[k]` as state k. Names move with their states.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().permute([1, 0]).states
+        ('ill', 'well')
+        """
+        order, numbers = np.asarray(order), tuple(range(self.n_states))
+        if order.ndim != 1 or tuple(np.sort(order)) != numbers:
+            raise ValueError(f"order must hold each state from 0 to {self.n_states - 1} once")
+        return self._trusting(
+            initial=self.initial[order],
+            transition=self.transition[np.ix_(order, order)],
+            emission=self.emission.take(order),
+            states=numbers if self.states == numbers else tuple(self.states[i] for i in order),
+            tied=None if self.tied is None else self.tied[order],
+        )
+
+    def log_likelihood(self, data: Any) -> Any:
+        """Return log P(data): a float, or an array (K,). It is -inf for impossible data.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().log_likelihood([["fine"], ["fever", None]]).round(3)
+        array([-0.545, -1.715])
+        """
+        batch = Batch(self, data)
+        scores = batch.log_likelihoods()
+        return scores if batch.many else float(scores[0])
+
+    def filter(self, data: Any) -> Any:
+        """Return P(Q_t | x_1..x_t), of shape (T, N), or one such array for each sequence.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().filter(["cough", "fever"])[0].round(3)
+        array([0.667, 0.333])
+        """
+        batch = Batch(self, data)
+        return batch.like_data(batch.state_laws(FILTER))
+
+    def posterior(self, data: Any) -> Any:
+        """Return P(Q_t | x_1..x_T), of shape (T, N), or one such array for each sequence.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().posterior(["cough", "fever"])[0].round(3)
+        array([0.514, 0.486])
+        """
+        batch = Batch(self, data)
+        return batch.like_data(batch.state_laws(POSTERIOR))
+
+    def viterbi(self, data: Any) -> Decoding:
+        """Return the most probable path (T,) and log P(path, data), or those of each sequence.
+
+        Ties go to the lower-numbered state, from the last step backwards: a higher one must win
+        by more than 1e-10 bits, so that rounding cannot change the path.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().viterbi(hl.examples.DIARY).path
+        array([0, 1, 1, 1])
+        """
+        batch = Batch(self, data)
+        paths, scores = batch.best_paths()
+        return Decoding(batch.like_data(paths), scores if batch.many else float(scores[0]))
+
+    def forecast(self, data: Any, steps: int) -> Forecast:
+        """Return the laws of the `steps` states and observations that follow the data.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().forecast(["fever"], steps=1).observations.round(3)
+        array([[0.447, 0.284, 0.269]])
+        """
+        batch = Batch(self, data)
+        last = batch.state_laws(FILTER)[batch.offsets[1:] - 1]
+        return forecast_from(self, last if batch.many else last[0], steps)
+
+    def stream(self) -> Stream:
+        """Return a filter that takes one sequence in pieces, without redoing the past."""
+        return Stream(self)
+
+    def sample(self, length: Any, n_sequences: int | None = None, rng: Seed = None) -> Sample:
+        """Draw one sequence of `length` steps, or `n_sequences`, or one for each of many lengths.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().sample(7, n_sequences=3, rng=0).observations
+        <Sequences: 3 of 7 steps>
+        """
+        offsets = _sample_offsets(length, n_sequences, self.emission.n_features or 1)
+        generator = np.random.default_rng(rng)
+        uniforms = generator.random(offsets[-1])
+        states = np.empty(len(uniforms), np.int64)
+
+        def run(chunk: Chunk) -> None:
+            walk(self._cumulative, chunk.offsets, uniforms[chunk.steps], states[chunk.steps])
+
+        self._chain.run_chunks(run, offsets)
+        observations = np.asarray(self.emission.sample(states, generator))
+        if n_sequences is None and np.ndim(length) == 0:
+            return Sample(observations, states)
+        return Sample(Sequences.wrap(observations, offsets), Sequences.wrap(states, offsets))
+
+    def sample_paths(self, data: Any, n: int, rng: Seed = None) -> Any:
+        """Draw `n` paths from the posterior, of shape (n, T), or a list with one for each sequence.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().sample_paths(hl.examples.DIARY, 100, rng=0).shape
+        (100, 4)
+        """
+        batch, n = Batch(self, data), whole_number(n, "n")
+        require_at_most(batch.n_steps * n, MAX_CELLS, "sampled states")
+        log_filter = batch.state_laws(LOG_FILTER)
+        uniforms = np.random.default_rng(rng).random((batch.n_steps, n))
+        paths = np.empty((batch.n_steps, n), np.int64)
+        with np.errstate(divide="ignore"):
+            log_transpose = np.log(self.transition.T.copy())
+
+        def run(chunk: Chunk) -> None:
+            steps = chunk.steps
+            walk_back(log_filter[steps], log_transpose, chunk.offsets, uniforms[steps], paths[steps])
+
+        self._chain.run_chunks(run, batch.offsets, 20 * (n + self.n_states))
+        return np.split(paths.T, batch.offsets[1:-1], axis=1) if batch.many else paths.T
+
+    def decode(self, data: Any, **options: Any) -> pd.DataFrame:
+        """Return the data's own rows with states and posteriors; see :func:`hmmlit.tables.decode`.
+
+        Examples
+        --------
+        >>> import hmmlit as hl
+        >>> hl.examples.diary_model().decode(hl.examples.DIARY)["state"].tolist()
+        ['well', 'ill', 'ill', 'ill']
+        """
+        from hmmlit.tables import decode
+
+        return decode(self, data, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for :func:`hmmlit.load` to read back exactly."""
+        from hmmlit.storage import save
+
+        save(self, path)
+
+    def _repr_html_(self) -> str:
+        from hmmlit.display import model_html
+
+        return model_html(self)
+
+    def __repr__(self) -> str:
+        return f"<HMM: {self.n_states} states, {repr(self.emission).strip('<>')}>"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, HMM)
+            and (self.states, self.emission) == (other.states, other.emission)
+            and all(
+                np.array_equal(getattr(self, name), getattr(other, name))
+                for name in ("initial", "transition", "tied")
+            )
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.states, self.emission))
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self.initial, self.transition)
+
+    @cached_property
+    def _density_work(self) -> int:
+        """Roughly the clock cycles that one step's densities take."""
+        if isinstance(self.emission, Categorical):
+            return 0
+        return 30 + sum(array.size for array in self.emission.parameters.values()) // 16
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        return cumulative(np.vstack([self.transition, self.initial]))
+
+
+def _checked_groups(tied: ArrayLike, emission: Emission) -> np.ndarray:
+    groups = np.array(tied)
+    if groups.shape != (emission.n_states,) or groups.dtype.kind not in "iu":
+        raise ValueError(f"tied must hold a whole number for each of {emission.n_states} states")
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    for name, array in emission.parameters.items():
+        differs = (array != array[first[group]]).reshape(len(array), -1).any(axis=1)
+        if differs.any():
+            state = differs.argmax()
+            raise ValueError(f"states {first[group[state]]} and {state} are tied, but their {name} differ")
+    return frozen(groups.astype(np.int64))
+
+
+def _sample_offsets(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
+    if np.ndim(length) == 0:
+        count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
+        length = whole_number(length, "length")
+        require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
+        return frozen(np.arange(0, length * count + 1, length))
+    if n_sequences not in (None, len(length)):
+        raise ValueError(f"there are {len(length)} lengths, but n_sequences is {n_sequences}")
+    require_at_most(np.sum(length, dtype=float) * n_features, MAX_CELLS, "sampled values")
+    return frozen(offsets_of(length))

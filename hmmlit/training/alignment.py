@@ -1,0 +1,53 @@
+"""Renumbering the states of ensemble members, so that like is averaged with like."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.training.members import Members
+
+_ROUNDS = 10
+
+
+def aligned(members: Members, variance: np.ndarray) -> Members:
+    """Match each member's states with the running average's, by their mean observations.
+
+    A state counts as much as it was used. Only renumberings that leave the structure as it is are
+    made: any on an ergodic model, rotations on a cyclic one, and none on a left-right one.
+    """
+    like, n = members.like, members.like.n_states
+    if like.tied is not None:
+        raise ValueError("align=True cannot be used with tied states")
+    if isinstance(like.emission, Categorical):
+        profiles, allowed = members.emissions["probs"], like.emission.probs > 0
+    else:
+        profiles = np.array([member.emission.moments()[0] for member in members]) / np.sqrt(variance)
+        allowed = np.ones(n, bool)
+    chain, states = np.vstack([like.initial, like.transition]) > 0, np.arange(n)
+
+    def keeps_structure(order: np.ndarray) -> bool:
+        same_chain = (chain[np.r_[0, 1 + order]][:, order] == chain).all()
+        return bool(same_chain and (allowed[order] == allowed).all())
+
+    rotations = [order for shift in states if keeps_structure(order := np.roll(states, shift))]
+    occupancy, each = members.totals[:, -n:], np.arange(len(members))[:, None]
+    orders, target = np.tile(states, (len(members), 1)), profiles[occupancy.min(axis=1).argmax()]
+    for _ in range(_ROUNDS):
+        before = orders.copy()
+        costs = occupancy[:, None, :] * ((target[:, None] - profiles[:, None]) ** 2).sum(axis=3)
+        for k, cost in enumerate(costs.round(9)):  # so that rounding does not decide between ties
+            best = linear_sum_assignment(cost)[1]
+            options = [*rotations, best] if keeps_structure(best) else rotations
+            orders[k] = min(options, key=lambda order, cost=cost: cost[states, order].sum())  # type: ignore[misc]
+        weights = occupancy[each, orders, None] + 1e-9
+        target = (weights * profiles[each, orders]).sum(axis=0) / weights.sum(axis=0)
+        if (orders == before).all():
+            break
+
+    rows = np.hstack([0 * each, 1 + orders])
+    return Members(
+        like,
+        members.chains[each[:, :, None], rows[:, :, None], orders[:, None, :]],
+        {name: array[each, orders] for name, array in members.emissions.items()},
+        members.totals[each, np.hstack([rows, 1 + n + orders])],
+    )

@@ -1,0 +1,98 @@
+"""Rabiner's multiple-sequence Baum-Welch, and its hard-assignment cousin."""
+
+from collections.abc import Collection
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hmmlit.batch import Batch
+from hmmlit.emissions.prior import Pseudocounts
+from hmmlit.model import HMM
+from hmmlit.training.em import Rules, train
+from hmmlit.training.result import TrainingResult, warn_at_cap
+
+
+def baum_welch(
+    start: HMM,
+    data: Any,
+    max_iter: int = 1000,
+    tol: float = 1e-6,
+    pseudocount: float | Pseudocounts = 0.0,
+    *,
+    rtol: float = 0.0,
+    frozen: Collection[str] = (),
+    variance_floor: float = 1e-6,
+    weights: ArrayLike | None = None,
+) -> TrainingResult:
+    """Climb the likelihood of all the sequences together (Davis and Lovell's eqs. 1 and 2).
+
+    Parameters
+    ----------
+    start : HMM
+        The starting values. Its zeros and its tied states are structure, and are kept.
+    data : one sequence or many
+    max_iter : int
+        The most updates to make. Stopping here, if there is a tolerance, gives a warning.
+    tol : float
+        Stop once an update gains no more than this, in nats for each observation. With `tol` and
+        `rtol` both zero, exactly `max_iter` updates are made.
+    pseudocount : float or Pseudocounts
+        Added to the expected count of everything that the structure allows.
+    rtol : float
+        Also stop once an update gains no more than this share of the objective's size.
+    frozen : collection of {"initial", "transition", "emission"}
+        The parts that keep their starting values.
+    variance_floor : float
+        The least variance of a Gaussian, as a share of the data's noise variance (see `Prior`).
+    weights : array_like of shape (K,), optional
+        How many times each sequence counts.
+
+    Returns
+    -------
+    TrainingResult
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> truth = hl.examples.diary_model()
+    >>> data, _ = truth.sample(30, n_sequences=50, rng=0)
+    >>> result = hl.baum_welch(truth, data)
+    >>> result.converged, bool(result.history[-1] > result.history[0])
+    (True, True)
+    """
+    batch = Batch(start, data)
+    rules = Rules(batch, max_iter, tol, rtol, pseudocount, frozen, variance_floor)
+    result = train(batch, rules, weights)
+    if rules.has_stopping_rule and not result.converged:
+        warn_at_cap("Baum-Welch", max_iter)
+    return result
+
+
+def viterbi_training(
+    start: HMM,
+    data: Any,
+    max_iter: int = 1000,
+    tol: float = 1e-6,
+    pseudocount: float | Pseudocounts = 0.0,
+    *,
+    rtol: float = 0.0,
+    frozen: Collection[str] = (),
+    variance_floor: float = 1e-6,
+) -> TrainingResult:
+    """Re-estimate from the counts along the Viterbi paths, until their probability stops rising.
+
+    The parameters are those of `baum_welch`. The history holds the joint log-probability of the
+    data and their best paths, plus that of any pseudocounts.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> hl.viterbi_training(hl.examples.diary_model(), hl.examples.DIARY).model.initial
+    array([1., 0.])
+    """
+    batch = Batch(start, data)
+    rules = Rules(batch, max_iter, tol, rtol, pseudocount, frozen, variance_floor, hard=True)
+    result = train(batch, rules)
+    if rules.has_stopping_rule and not result.converged:
+        warn_at_cap("Viterbi training", max_iter)
+    return result

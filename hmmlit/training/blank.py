@@ -1,0 +1,33 @@
+"""Starting emissions that owe nothing to the values of `start`, for families other than symbols."""
+
+import numpy as np
+
+from hmmlit.emissions.base import Emission
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.prior import Prior
+from hmmlit.model import HMM
+from hmmlit.random_models import random_rows, uniform_rows
+from hmmlit.training.counts import leaders
+
+
+def blank_emission(model: HMM, x: np.ndarray, prior: Prior) -> Emission:
+    """Return the emission in which every state is alike: uniform, or fitted to all of `x`."""
+    emission = model.emission
+    if isinstance(emission, Categorical):
+        return emission._trusting(probs=uniform_rows(emission.probs > 0))
+    for _ in range(2):  # the second time about the data's own mean, wherever `start` had it
+        emission = emission.update(emission.collect(x, np.ones((len(x), model.n_states))), prior)
+    return emission
+
+
+def random_emission(model: HMM, x: np.ndarray, prior: Prior, rng: np.random.Generator) -> Emission:
+    """Return random rows of B, or else fit each state to its own random weighting of `x`."""
+    emission = model.emission
+    if isinstance(emission, Categorical):
+        emission = emission._trusting(probs=random_rows(emission.probs > 0, rng))
+    else:
+        # A few steps take most of the weight, so the states differ however long the sequence is.
+        draws = rng.pareto(1.0, (len(x), model.n_states))
+        weights = draws * (len(x) / draws.sum(axis=0))
+        emission = emission.update(emission.collect(x, weights), prior)
+    return emission if model.tied is None else emission.take(leaders(model))
