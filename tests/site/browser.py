@@ -10,6 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+HTML = Path(__file__).parents[2] / "_build" / "html"
 DESKTOP = {"width": 1280, "height": 900}
 PHONE = {"width": 375, "height": 750}
 CHECKS = (Path(__file__).parent / "checks.js").read_text(encoding="utf-8")

@@ -1,0 +1,121 @@
+"""Turn a page of the book into the notebook that nbval compares.
+
+A snapshot holds the page's code cells, and one cell for each ``{eval}`` in its prose and captions,
+with their text outputs. So a change of number shows, and a change of wording does not.
+"""
+
+import re
+from pathlib import Path
+
+import jupytext
+import nbformat
+from markdown_it.renderer import RendererHTML
+from myst_parser.config.main import MdParserConfig
+from myst_parser.parsers.mdit import create_md_parser
+from nbclient import NotebookClient
+from nbval.plugin import coalesce_streams, get_sanitize_patterns
+
+SNAPSHOTS = Path(__file__).parent
+BOOK = SNAPSHOTS.parents[1] / "book"
+SANITISER = SNAPSHOTS / "sanitise.cfg"
+IGNORE = "nbval-ignore-output"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+_SUBSTITUTIONS = get_sanitize_patterns(SANITISER.read_text(encoding="utf-8"))
+_PARSER = create_md_parser(
+    MdParserConfig(enable_extensions={"colon_fence", "deflist", "dollarmath"}), RendererHTML
+)
+
+
+def pages(book=BOOK):
+    """The names, such as ``foundations/viterbi``, of the pages that run code."""
+    return sorted(
+        path.relative_to(book).with_suffix("").as_posix()
+        for path in book.rglob("[!.]*.md")
+        if ".ipynb_checkpoints" not in path.parts
+        and re.match(r"---\n(.+\n)*?kernelspec:", path.read_text(encoding="utf-8"))
+    )
+
+
+def cells(page, book=BOOK):
+    return jupytext.read(book / f"{page}.md", fmt="myst").cells
+
+
+def code_cells(page, book=BOOK):
+    """Yield the source and nbval tags of everything that the page runs, in order."""
+    for cell in cells(page, book):
+        prose = cell.source
+        if cell.cell_type == "code":
+            tags = cell.metadata.get("tags", [])
+            yield cell.source, [tag for tag in tags if tag in (IGNORE, "raises-exception")]
+            prose = cell.metadata.get("mystnb", {}).get("figure", {}).get("caption", "")
+        yield from ((expression, []) for expression in _expressions(prose))
+
+
+def _expressions(markdown):
+    for token in _PARSER.parse(markdown):
+        directive = re.match(r"\{(.+?)\}\s*(.*)", token.info)
+        if directive and directive[1] == "eval":
+            yield directive[2]
+        elif directive and directive[1] not in ("code", "code-block", "math"):
+            yield from _expressions(f"{directive[2]}\n\n{token.content}")
+        for child in token.children or []:
+            if child.type == "myst_role" and child.meta["name"] == "eval":
+                yield child.content.strip()
+
+
+def write(page, book=BOOK, snapshots=SNAPSHOTS):
+    """Run the page in a new kernel and store its snapshot."""
+    path = snapshots / f"{page}.ipynb"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": KERNEL})
+    notebook.cells = [
+        nbformat.v4.new_code_cell(source, metadata={"tags": tags} if tags else {})
+        for source, tags in code_cells(page, book)
+    ]
+    resources = {"metadata": {"path": path.parent}}
+    client = NotebookClient(notebook, record_timing=False, resources=resources)
+    client.execute(transport_encryption="auto")
+    # Cell ids, counters and version numbers would change without any result changing.
+    notebook.update(metadata={"kernelspec": KERNEL}, nbformat_minor=4)
+    for cell in notebook.cells:
+        del cell["id"]
+        outputs = [] if IGNORE in cell.metadata.get("tags", []) else coalesce_streams(cell.outputs)
+        cell.update(execution_count=1, outputs=[_text_only(output) for output in outputs])
+    nbformat.write(notebook, path)
+
+
+def _text_only(output):
+    if "data" in output:
+        texts = {kind: text for kind, text in output.data.items() if kind.startswith("text/")}
+        output.update(data={kind: _sanitise(text) for kind, text in texts.items()}, metadata={})
+    if "execution_count" in output:
+        output.execution_count = 1
+    if "traceback" in output:
+        output.traceback = []
+    return output
+
+
+def _sanitise(text):
+    for pattern, replacement in _SUBSTITUTIONS:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def problems(book=BOOK, snapshots=SNAPSHOTS):
+    """Say which snapshots are missing, out of date or left over. This runs no code."""
+    stored = {
+        path.relative_to(snapshots).with_suffix("").as_posix(): nbformat.read(path, 4).cells
+        for path in snapshots.rglob("*.ipynb")
+    }
+    found = []
+    for page in pages(book):
+        if page not in stored:
+            found.append(f"{page} has no snapshot")
+            continue
+        # nbval compares nothing for a cell that was never run.
+        run = [cell for cell in stored.pop(page) if cell.get("execution_count")]
+        recorded = [(cell.source, cell.metadata.get("tags", [])) for cell in run]
+        if recorded != list(code_cells(page, book)):
+            found.append(f"{page} has changed since its snapshot")
+    return found + [f"{page} has a snapshot but no page" for page in stored]
