@@ -1,0 +1,90 @@
+"""What the plots share: axes, labels, state colours, and the one sequence to draw."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from numpy.typing import ArrayLike, NDArray
+
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.model import HMM
+from hmmlit.plots.theme import PALETTE
+from hmmlit.sequences import Sequences, as_sequences
+
+Array = NDArray[Any]
+
+LONGEST_LABEL = 24
+MOST_TICKS = 20
+
+
+def axes(ax: Axes | None, figsize: tuple[float, float] | None = None) -> Axes:
+    """Return the caller's axes, or those of a new figure."""
+    return ax if ax is not None else plt.subplots(figsize=figsize, layout="constrained")[1]
+
+
+def plain(label: object) -> str:
+    """Shorten a user's label, and stop matplotlib from reading it as mathematics."""
+    text = str(label)
+    if len(text) > LONGEST_LABEL:
+        text = text[: LONGEST_LABEL - 1] + "…"
+    return text.replace("$", r"\$")
+
+
+def ticks(labels: Sequence[object], most: int = MOST_TICKS) -> tuple[list[int], list[str]]:
+    """Give positions and texts for at most `most` evenly spaced labels."""
+    positions = list(range(0, len(labels), -(-len(labels) // most)))
+    return positions, [plain(labels[position]) for position in positions]
+
+
+def groups(model: HMM) -> Array:
+    """Number the groups of tied states in order of appearance. An untied state is a group."""
+    if model.tied is None:
+        return np.arange(model.n_states)
+    _, first, group = np.unique(model.tied, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[group]
+
+
+def group_label(model: HMM, members: Array) -> str:
+    """Name a set of states, given by position, after its first member."""
+    more = f" and {len(members) - 1} more" if len(members) > 1 else ""
+    return plain(model.states[members[0]]) + more
+
+
+def state_colours(model: HMM) -> Array:
+    """Give each state's RGB colour, shape (N, 3). Tied states share one."""
+    return to_rgba_array(PALETTE)[groups(model) % len(PALETTE), :3]
+
+
+def tint(colours: Array, strength: ArrayLike) -> Array:
+    """Mix RGB colours with white: strength 0 is white and 1 is the colour itself."""
+    return 1 - np.asarray(strength) * (1 - colours)
+
+
+def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
+    """Return the one sequence, and its values or symbol codes (T, D) with NaN where missing."""
+    sequences, _ = as_sequences(data, model.emission)
+    if len(sequences) != 1:
+        raise ValueError(f"this plot shows one sequence, not {len(sequences)}: pass data[k]")
+    x = model.emission.encode(sequences.values)
+    if isinstance(model.emission, Categorical):
+        x = np.where(x == model.emission.n_symbols, np.nan, x)
+    return sequences, x.reshape(len(x), -1)
+
+
+def steps_in(window: slice, length: int) -> range:
+    """Give the steps that a window selects from a sequence."""
+    steps = range(length)[window]
+    if not steps or steps.step != 1:
+        raise ValueError(f"window={window} must select consecutive steps among the {length}")
+    return steps
+
+
+def state_path(model: HMM, path: ArrayLike, length: int, lowest: int = 0) -> Array:
+    """Check that a path holds one state index for each step."""
+    states = np.asarray(path)
+    if states.shape != (length,) or not np.isin(states, range(lowest, model.n_states)).all():
+        raise ValueError(f"a path must hold {length} state indices from 0 to {model.n_states - 1}")
+    return states.astype(int)

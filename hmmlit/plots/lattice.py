@@ -1,0 +1,141 @@
+"""The trellis: every state at every step, with the transitions between them."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.model import HMM
+from hmmlit.plots._common import (
+    Array,
+    axes,
+    one_sequence,
+    state_colours,
+    state_path,
+    steps_in,
+    ticks,
+    tint,
+)
+from hmmlit.plots.theme import INK
+
+MAX_STATES, MAX_STEPS = 40, 60
+
+
+def trellis(
+    model: HMM,
+    data: Any,
+    ax: Axes | None = None,
+    *,
+    values: ArrayLike | None = None,
+    path: ArrayLike | None = None,
+    pointers: ArrayLike | None = None,
+    window: slice = slice(12),
+    fmt: str = ".2f",
+) -> Axes:
+    """Draw a node for each state at each step, shaded by its posterior, and the Viterbi path.
+
+    Parameters
+    ----------
+    model : HMM
+        At most 40 states.
+    data : sequence
+        One sequence of T steps.
+    ax : Axes, optional
+    values : array_like of shape (T, N), optional
+        Non-negative numbers to show in place of the posterior, such as the forward variables. A
+        node is shaded by its share of its column, and left empty for NaN.
+    path : array_like of shape (T,), optional
+        State indices to join in bold, with -1 at steps to leave out. By default the Viterbi path,
+        or none if `values` is given.
+    pointers : array_like of shape (T, N), optional
+        For each node, the state at the step before that it points back to, or -1.
+    window : slice, optional
+        The steps to show, counted from 0: the first 12 by default, and at most 60. Inference still
+        uses the whole sequence.
+    fmt : str, optional
+        The numbers' format. They are written for up to 12 steps and 8 states.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> ax = hl.plots.trellis(hl.examples.diary_model(), hl.examples.DIARY)
+    >>> len(ax.texts)
+    8
+    """
+    one, observed = one_sequence(model, data)
+    length, n = len(observed), model.n_states
+    steps = steps_in(window, length)
+    if n > MAX_STATES or len(steps) > MAX_STEPS:
+        raise ValueError(
+            f"a trellis shows at most {MAX_STATES} states and {MAX_STEPS} steps, "
+            f"not {n} and {len(steps)}: narrow the window, or use plots.sequence"
+        )
+    for name, table in {"values": values, "pointers": pointers}.items():
+        if table is not None and np.shape(table) != (length, n):
+            raise ValueError(f"{name} must have shape {(length, n)}, not {np.shape(table)}")
+    if path is None:
+        path = model.viterbi(one)[0][0] if values is None else np.full(length, -1)
+    bold = state_path(model, path, length, lowest=-1)[window]
+    numbers = np.asarray(model.posterior(one)[0] if values is None else values, float)[window]
+
+    ax = axes(ax, (min(7, 1 + 1.5 * len(steps)), min(6, 1 + 0.65 * n)))
+    x = np.array(steps) + 1
+    moves = np.broadcast_to(model.transition > 0, (len(steps) - 1, n, n))
+    _join(ax, x, *np.nonzero(moves), color="0.87", linewidth=min(1, 4 / n))
+    if pointers is not None:
+        back = np.asarray(pointers)[window][1:]
+        t, j = np.nonzero(back >= 0)
+        _join(ax, x, t, back[t, j], j, color="0.45", linewidth=1.5)
+    ax.plot(x, np.where(bold >= 0, bold, np.nan), color=INK, lw=3, zorder=2)
+    _draw_nodes(ax, x, numbers, state_colours(model), bold, fmt)
+
+    positions, labels = ticks(_step_labels(model, observed[window, 0], x), most=12)
+    ax.set_xticks(x[positions], labels, size=min(9, 100 / len(labels)))
+    ax.set_yticks(*ticks(model.states))
+    ax.set(xlim=(x[0] - 0.5, x[-1] + 0.5), ylim=(n - 0.55, -0.45))
+    ax.set_xlabel("Step" if len(steps) == length else f"Step (of {length:,})")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def _join(ax: Axes, x: Array, t: Array, i: Array, j: Array, **style: Any) -> None:
+    """Draw a line from state i in column t to state j in the next, for each triple."""
+    ends = np.column_stack([x[t], i, x[t] + 1, j]).reshape(-1, 2, 2)
+    ax.add_collection(LineCollection(list(ends), zorder=1, **style))
+
+
+def _draw_nodes(ax: Axes, x: Array, numbers: Array, colours: Array, bold: Array, fmt: str) -> None:
+    length, n = numbers.shape
+    known = np.nan_to_num(numbers)
+    totals = known.sum(axis=1, keepdims=True)
+    fills = tint(colours, 0.45 * (known / np.where(totals > 0, totals, 1))[..., None])
+    rims = np.where(np.isnan(numbers)[..., None], 0.8, colours)
+    rims[bold[:, None] == np.arange(n)] = 0.15
+    if length > 12 or n > 8:
+        size = min(14, 250 / length, 120 / n) ** 2
+        t, i = np.indices(numbers.shape).reshape(2, -1)
+        ax.scatter(x[t], i, size, fills[t, i], edgecolors=rims[t, i], zorder=3)
+        return
+    for (t, i), number in np.ndenumerate(numbers):
+        text = " " * 6 if np.isnan(number) else format(number, fmt)
+        box = {"boxstyle": "round,pad=0.45", "fc": fills[t, i], "ec": rims[t, i]}
+        box["lw"] = 2 if bold[t] == i else 1
+        ax.text(x[t], i, text, bbox=box, ha="center", va="center", size=min(10, 85 / length))
+
+
+def _step_labels(model: HMM, observed: Array, x: Array) -> list[str]:
+    """Write each step's number above its observation, or its first feature."""
+    symbols = model.emission.symbols if isinstance(model.emission, Categorical) else None
+    seen = [
+        "?" if np.isnan(value) else symbols[int(value)] if symbols else f"{value:.3g}"
+        for value in observed
+    ]
+    return [f"{step}\n{value}" for step, value in zip(x, seen, strict=True)]

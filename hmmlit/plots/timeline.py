@@ -1,0 +1,148 @@
+"""One sequence over time, above what a model infers from it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.model import HMM
+from hmmlit.plots._common import (
+    Array,
+    axes,
+    group_label,
+    groups,
+    one_sequence,
+    plain,
+    state_colours,
+    state_path,
+    steps_in,
+    ticks,
+    tint,
+)
+from hmmlit.plots.theme import INK, PALETTE
+
+MOST_COLUMNS = 1000
+
+
+def sequence(
+    model: HMM,
+    data: Any,
+    ax: Axes | None = None,
+    *,
+    paths: Mapping[str, ArrayLike] | None = None,
+    window: slice = slice(None),
+    feature: int = 0,
+    first_step: int = 1,
+) -> Axes:
+    """Draw the observations, the Viterbi path as a strip, and the posterior as stacked shares.
+
+    Tied states are pooled. Past 1,000 steps each column is the average of several, and the
+    observations are shaded by how often they occur: use `window` to look closer.
+
+    Parameters
+    ----------
+    model : HMM
+    data : sequence
+        One sequence of T steps. Missing steps leave a gap among the observations.
+    ax : Axes, optional
+        Its y coordinate is the observation's value, or the symbol's position in the alphabet.
+    paths : mapping of str to array_like of shape (T,), optional
+        Named paths of state indices, to show as strips in place of the Viterbi path.
+    window : slice, optional
+        The steps to show, counted from 0. Inference still uses the whole sequence.
+    feature : int, optional
+        Which column to show, when observations are vectors.
+    first_step : int, optional
+        The number written under the sequence's first step, such as its year.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> ax = hl.plots.sequence(hl.examples.diary_model(), hl.examples.DIARY)
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['fine', 'cough', 'fever', 'Viterbi', 'Posterior']
+    """
+    one, observed = one_sequence(model, data)
+    steps = steps_in(window, len(observed))
+    if not 0 <= feature < observed.shape[1]:
+        raise ValueError(f"feature={feature} is not among the {observed.shape[1]} of the data")
+    if paths is None:
+        paths = {"Viterbi": model.viterbi(one)[0][0]}
+    strips = [state_path(model, path, len(observed))[window] for path in paths.values()]
+    cuts = np.linspace(0, len(steps), min(len(steps), MOST_COLUMNS) + 1).round().astype(int)
+    edges = first_step + steps.start + cuts - 0.5
+
+    ax = axes(ax)
+    low, high, positions, labels = _scale(model, observed[window, feature])
+    _draw_observations(ax, observed[window, feature], cuts, edges, (low, high))
+    unit, colours = high - low, state_colours(model)
+    top = low - 0.08 * unit
+    for name, strip in zip(paths, strips, strict=True):
+        shades = tint(_column_means(colours[strip], cuts), 0.85)
+        ax.pcolormesh(edges, [top - 0.15 * unit, top], shades[None], rasterized=True)
+        positions.append(top - 0.075 * unit)
+        labels.append(plain(name))
+        top -= 0.21 * unit
+    bottom = top - 0.7 * unit
+    shares = _column_means(model.posterior(one)[0][window], cuts)
+    _draw_posterior(ax, model, shares * (top - bottom), edges, bottom)
+
+    ax.set_yticks([*positions, (top + bottom) / 2], [*labels, "Posterior"])
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_bounds(low, high)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.set(xlim=(edges[0], edges[-1]), ylim=(bottom, high), xlabel="Step")
+    return ax
+
+
+def _scale(model: HMM, values: Array) -> tuple[float, float, list[float], list[str]]:
+    """Give the lower and upper ends of the observations' band, and its ticks and their labels."""
+    if isinstance(model.emission, Categorical):
+        positions, labels = ticks(model.emission.symbols, most=8)
+        return -0.5, model.emission.n_symbols - 0.5, [*positions], labels
+    seen = values[~np.isnan(values)]
+    low, high = (seen.min(), seen.max()) if seen.size else (0, 0)
+    margin = 0.08 * (high - low) or max(1, abs(low) / 10)
+    low, high = low - margin, high + margin
+    marks = [mark for mark in MaxNLocator(4).tick_values(low, high) if low <= mark <= high]
+    return low, high, marks, [f"{mark:.10g}" for mark in marks]
+
+
+def _draw_observations(ax: Axes, values: Array, cuts: Array, edges: Array, span: tuple) -> None:
+    if len(values) <= MOST_COLUMNS:
+        size = float(np.clip(40 / np.sqrt(len(values)), 1.5, 6))
+        ax.plot(edges[1:] - 0.5, values, "o-", color="0.8", lw=0.8, ms=size, mfc=INK, mew=0)
+        return
+    seen = np.flatnonzero(~np.isnan(values))
+    levels = np.linspace(*span, 61)
+    if np.all(values[seen] % 1 == 0) and span[1] - span[0] <= 100:
+        levels = np.arange(np.ceil(span[0]), np.floor(span[1]) + 2) - 0.5
+    counts = np.histogram2d(values[seen], seen, [levels, cuts])[0]
+    ax.pcolormesh(edges, levels, counts / np.diff(cuts), cmap="Greys", vmin=0, rasterized=True)
+
+
+def _draw_posterior(ax: Axes, model: HMM, heights: Array, edges: Array, bottom: float) -> None:
+    group, colours = groups(model), state_colours(model)
+    level = np.full(len(heights), bottom)
+    areas, names = [], []
+    for index in range(group.max() + 1):
+        members = np.flatnonzero(group == index)
+        above = level + heights[:, members].sum(axis=1)
+        colour = tint(colours[members[0]], 0.85)
+        areas.append(ax.stairs(above, edges, baseline=level, fill=True, color=colour, lw=0))
+        names.append(group_label(model, members))
+        level = above
+    if len(areas) <= len(PALETTE):
+        ax.legend(areas[::-1], names[::-1], loc="lower left", bbox_to_anchor=(1, 0), handlelength=1)
+
+
+def _column_means(values: Array, cuts: Array) -> Array:
+    return np.add.reduceat(values, cuts[:-1]) / np.diff(cuts)[:, None]
