@@ -13,6 +13,7 @@ from hmmlit.theory.constructions import first_order, from_law
 from hmmlit.theory.correlation import autocovariance, estimate_autocovariance
 from hmmlit.theory.diagnostics import context_information, state_residuals
 from hmmlit.theory.drift import StationarityTest, stationarity_test
+from hmmlit.theory.durations import Stays, duration_pmf, empirical_duration_pmf, stay_lengths
 from hmmlit.theory.enumeration import kl_divergence, sequence_law, simulate_kl_divergence
 from hmmlit.theory.equivalence import same_process
 from hmmlit.theory.estimates import Estimate
@@ -33,9 +34,12 @@ __all__ = [
     "AccuracyConditions",
     "Estimate",
     "StationarityTest",
+    "Stays",
     "accuracy_conditions",
     "autocovariance",
     "context_information",
+    "duration_pmf",
+    "empirical_duration_pmf",
     "estimate_autocovariance",
     "estimate_mutual_information",
     "estimate_shared_information",
@@ -58,4 +62,5 @@ __all__ = [
     "state_residuals",
     "stationarity_test",
     "stationary_law",
+    "stay_lengths",
 ]

@@ -1,0 +1,131 @@
+"""From a CSV file to sequences, in either layout."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any, TextIO
+
+import pandas as pd
+
+from hmmlit.sequences import Sequences
+from hmmlit.tables.cells import Cells
+from hmmlit.tables.frames import Columns, from_frame, listed, matching
+from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_long, split
+from hmmlit.tables.numbers import AmbiguousNumber, parse_numbers
+from hmmlit.tables.wide_form import read_wide
+
+
+def read_csv(
+    path: str | PathLike[str] | TextIO,
+    value: Columns = None,
+    sequence: Columns = None,
+    time: str | None = None,
+    *,
+    columns: list[str] | None = None,
+    skip_rows: int | None = None,
+    sep: str | None = None,
+    encoding: str = "utf-8-sig",
+    **options: Any,
+) -> Sequences:
+    """Read sequences from a CSV file. What could be read in two ways is refused, with the fix.
+
+    Parameters
+    ----------
+    path : path or open text file
+    value, sequence, time : column names
+        As for :func:`from_frame`. The header is the first row that has them all. Without
+        ``value`` each row is a whole sequence, named by the column ``sequence`` if given.
+    columns : list of column names, optional
+        With one sequence a row, the columns that are its steps. By default all the others.
+    skip_rows : int, optional
+        Rows to pass over at the top of the file.
+    sep : str, optional
+        The separator, if it is not a comma, semicolon, tab or bar. With one sequence a row,
+        ``""`` makes each character a symbol.
+    encoding : str
+        Such as ``"cp1252"`` or ``"utf-16"``. The default is UTF-8, with or without a mark.
+    **options
+        ``step``, ``symbols``, ``missing``, ``ignore_case``, ``decimal`` and ``date_format``,
+        as for :func:`from_frame`.
+
+    Returns
+    -------
+    Sequences
+
+    Examples
+    --------
+    >>> import io
+    >>> file = io.StringIO("Ward 3\\nDay;Temperature\\n2;38,5\\n1;36,9\\n")
+    >>> read_csv(file, value="temperature", time="day")[0].tolist()
+    [36.9, 38.5]
+    >>> [row.tolist() for row in read_csv(io.StringIO("a,b,a\\nb,a\\n"))]
+    [['a', 'b', 'a'], ['b', 'a']]
+    """
+    if sep is not None and len(sep) != 1 and (sep or value is not None):
+        raise ValueError(f"sep must be one character, not {sep!r}")
+    if (columns if value is not None else time) is not None:
+        raise ValueError(
+            "time= goes with value= (one observation a row), and columns= goes without it "
+            "(one sequence a row)"
+        )
+    text = _read_text(path, encoding)
+    top = text.split("\n", (skip_rows or 0) + HEADER_ROWS)[: (skip_rows or 0) + HEADER_ROWS]
+    wanted = listed(value) + listed(sequence) + listed(time) + listed(columns)
+    first = skip_rows or 0
+    if wanted:
+        first, sep, header = find_header(top, first, wanted, sep)
+    elif sep is None:
+        sep = max(
+            SEPARATORS, key=lambda mark: sum(len(split(row, mark)) > 1 for row in top[first:])
+        )
+    if sep == "," and not options.get("decimal") and not re.search(r'"[^",\n]*\d,\d', text):
+        options["decimal"] = "."
+    body = "".join(text.split("\n", first)[first:])
+    if value is None:
+        frame = read_wide(body, first, sep, listed(sequence), columns, skip_rows is not None)
+        value, sequence = "value", list(frame.columns[:-2])
+    else:
+        frame = read_long(body, first, sep, header, listed(value))
+    for name in listed(sequence):
+        k = matching(frame.columns, name)[0]
+        frame.isetitem(k, _plainly_typed(frame.iloc[:, k], None))
+    sequences = from_frame(frame, value, sequence, time, **options)
+    # The rows that `decode` gives back: numbered as pandas numbers them, and numbers as numbers.
+    rows = sequences.rows.frame
+    for k in range(rows.shape[1]):
+        rows.isetitem(k, _plainly_typed(rows.iloc[:, k], options.get("decimal")))
+    rows.reset_index(drop=True, inplace=True)
+    return sequences
+
+
+def _read_text(path: str | PathLike[str] | TextIO, encoding: str) -> str:
+    try:
+        text = Path(path).read_text(encoding) if isinstance(path, str | PathLike) else path.read()
+    except UnicodeError as error:
+        raise ValueError(
+            f"the file is not text in the encoding {encoding!r} ({error}). Save it as CSV UTF-8, "
+            "or pass encoding=, such as 'cp1252' or 'utf-16'"
+        ) from None
+    if "\0" in text:
+        raise ValueError("the file holds zero bytes: it is damaged, or needs encoding='utf-16-le'")
+    if not text.strip():
+        raise ValueError("the file is empty")
+    return text.lstrip("\ufeff").replace("\r\n", "\n")
+
+
+def _plainly_typed(column: pd.Series, decimal: str | None) -> pd.Series:
+    """Turn a column of text into numbers where nothing is lost, as it would be from ``007``."""
+    if column.dtype != object:
+        return column
+    cells = Cells.of(column)
+    try:
+        numbers = parse_numbers(cells.texts, decimal)
+    except AmbiguousNumber:
+        numbers = None
+    if (
+        numbers is None
+        or re.search(r"(?m)^0\d|\d{16}$", "\n".join(cells.texts))
+        or len(pd.unique(numbers)) < len(numbers)
+    ):
+        return cells.spread(cells.texts)
+    return cells.spread(numbers)

@@ -1,0 +1,78 @@
+"""Decoded states beside the user's own rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hmmlit.sequences import Sequences, as_sequences
+
+if TYPE_CHECKING:
+    from hmmlit.model import HMM
+
+
+def decode(model: "HMM", data: Any) -> pd.DataFrame:
+    """Return the rows of the data with the most probable path and the posterior of each state.
+
+    Parameters
+    ----------
+    model : HMM
+    data : one sequence or many
+        Data from a table, Series or DataFrame come back as those rows, in their order and
+        with their index. A gap that ``step=`` filled informs the result but has no row.
+
+    Returns
+    -------
+    DataFrame
+        The data's columns, then ``state`` (the Viterbi path, in the model's state names) and
+        ``P(name)`` for each state. Where the data already have such a column, all the new
+        ones start with ``decoded_``.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> decode(hl.examples.diary_model(), ["fine", "cough", "fever"]).round(2)
+       step  value state  P(well)  P(ill)
+    0     0   fine  well     0.94    0.06
+    1     1  cough   ill     0.49    0.51
+    2     2  fever   ill     0.28    0.72
+    """
+    sequences, many = as_sequences(data, model.emission)
+    rows, positions = _rows(data, sequences, many)
+    steps = np.flatnonzero(positions >= 0)
+    steps = steps[np.argsort(positions[steps], kind="stable")]
+    table = rows.iloc[positions[steps]].copy(deep=False)
+
+    names = ["state", *(f"P({state})" for state in model.states)]
+    while table.columns.isin(names).any():
+        names = [f"decoded_{name}" for name in names]
+    path = model.viterbi(sequences).path.values
+    decoded = pd.DataFrame(model.posterior(sequences).values[steps], table.index, names[1:])
+    decoded.insert(0, names[0], pd.Index(model.states, tupleize_cols=False)[path[steps]])
+    return pd.concat([table, decoded], axis=1)
+
+
+def _rows(data: Any, sequences: Sequences, many: bool) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return a table of the data, and the position in it of each step."""
+    if sequences.rows is not None:
+        return sequences.rows.frame, sequences.rows.positions
+    positions = np.arange(len(sequences.values))
+    if isinstance(data, pd.Series):
+        return data.to_frame("value" if data.name is None else data.name), positions
+    if isinstance(data, pd.DataFrame):
+        return data, positions
+    values = sequences.values.reshape(len(positions), -1)
+    width = values.shape[1]
+    features = sequences.features or (
+        ["value"] if width == 1 else [f"value_{d}" for d in range(width)]
+    )
+    labels = {"step": positions - np.repeat(sequences.offsets[:-1], sequences.lengths)}
+    if many:
+        names = range(len(sequences)) if sequences.names is None else sequences.names
+        labels = {
+            "sequence": pd.Index(names, tupleize_cols=False).repeat(sequences.lengths),
+            **labels,
+        }
+    return pd.concat(
+        [pd.DataFrame(labels), pd.DataFrame(values, columns=features)], axis=1
+    ), positions

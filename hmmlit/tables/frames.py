@@ -1,0 +1,186 @@
+"""From a table with one observation a row to sequences."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hmmlit.limits import require_at_most
+from hmmlit.sequences import Rows, Sequences
+from hmmlit.tables.cells import Cells, is_text, place, read_labels, read_values, tidy
+from hmmlit.tables.dates import read_times
+from hmmlit.tables.steps import count_steps
+
+#: The most missing values that filling gaps may add. More means a mistyped date or step.
+MAX_FILLED = 10_000_000
+
+Columns = Hashable | list[Any]
+
+
+def from_frame(
+    frame: pd.DataFrame,
+    value: Columns,
+    sequence: Columns = None,
+    time: Hashable = None,
+    *,
+    step: Any = None,
+    symbols: Iterable[Any] | None = None,
+    missing: Any = None,
+    ignore_case: bool = True,
+    decimal: str | None = None,
+    date_format: str | None = None,
+) -> Sequences:
+    """Collect the rows of a table into sequences, remembering which row each step came from.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        One observation a row, in any order if ``time`` is given. It is not changed.
+    value : column, or list of columns
+        The observation: one column of symbols or numbers, or D columns of numbers.
+    sequence : column or list of columns, optional
+        What tells the sequences apart. Without it the table is one sequence.
+    time : column, optional
+        Numbers or dates. Without it the rows are taken in the order in which they stand.
+    step : number, pandas frequency or "ignore", optional
+        The time between observations, such as ``1``, ``"1D"`` or ``"MS"``. Gaps are filled
+        with missing observations. By default uneven steps are refused; ``"ignore"`` uses only
+        the order of the times.
+    symbols : iterable, optional
+        The symbols that may occur. Any other cell is refused.
+    missing : value or list, optional
+        What marks a missing observation besides a blank, such as ``["NA", -999]``.
+    ignore_case : bool
+        Whether ``"Cough"`` and ``"cough"`` are one symbol, or one sequence's name.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are held as text, where they leave it in doubt.
+    date_format : str, optional
+        A ``strptime`` format for dates that are held as text, where they leave it in doubt.
+
+    Returns
+    -------
+    Sequences
+        Sorted by name, each of shape (T,) or (T, D).
+
+    Examples
+    --------
+    >>> diary = pd.DataFrame({"day": [4, 1, 2], "symptom": ["fever", "fine", "cough"]})
+    >>> from_frame(diary, value="symptom", time="day", step=1)[0].tolist()
+    ['fine', 'cough', None, 'fever']
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
+    if not len(frame) or not listed(value):
+        raise ValueError("the table has no rows" if listed(value) else "value names no column")
+    if step is not None and time is None:
+        raise ValueError("step needs a time column: pass time=")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+
+    alphabet = None if symbols is None else list(symbols)
+    markers = None if missing is None else listed(missing)
+    columns = [
+        read_values(_column(frame, name), alphabet, markers, decimal, ignore_case)
+        for name in listed(value)
+    ]
+    ids, names = _identify(
+        [_column(frame, name) for name in listed(sequence)], len(frame), ignore_case
+    )
+    if time is None:
+        order = np.argsort(ids, kind="stable")
+        steps = np.ones(len(frame))
+    else:
+        times = _complete(read_times(_column(frame, time), date_format, decimal))
+        order = np.lexsort((times.values, ids))
+        steps = count_steps(times.iloc[order], np.diff(ids[order], prepend=-1) > 0, step)
+
+    require_at_most(
+        steps.sum() - len(frame), MAX_FILLED // len(columns), f"steps to fill at step={step!r}"
+    )
+    positions = np.full(int(steps.sum()), -1)
+    positions[np.cumsum(steps, dtype=np.int64) - 1] = order
+    return Sequences(
+        _gather(columns, positions),
+        np.bincount(ids[order], weights=steps).astype(np.int64),
+        names=names,
+        features=[column.name for column in columns],
+        rows=Rows(frame.copy(deep=False), positions),
+    )
+
+
+def listed(names: Any) -> list[Any]:
+    """Accept none, one or several, and return a list."""
+    if names is None:
+        return []
+    return list(names) if pd.api.types.is_list_like(names) else [names]
+
+
+def matching(names: Iterable[Any], wanted: Any) -> list[int]:
+    """Find a column by its exact name, or else whatever its case and spacing."""
+    names = list(names)
+    key = tidy(wanted).casefold()
+    exact = [k for k, name in enumerate(names) if name == wanted]
+    return exact or [k for k, name in enumerate(names) if tidy(name).casefold() == key]
+
+
+def _column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """Return a column, or a level of the index."""
+    found = matching(frame.columns, name)
+    if len(found) > 1:
+        raise ValueError(f"{len(found)} columns are called {name!r}: rename all but one")
+    if found:
+        return frame.iloc[:, found[0]]
+    if name in frame.index.names:
+        return frame.index.get_level_values(frame.index.names.index(name)).to_series(frame.index)
+    raise ValueError(f"there is no column {name!r}; the columns are {list(frame.columns)[:30]}")
+
+
+def _complete(column: pd.Series) -> pd.Series:
+    """Refuse blanks in a column that says where a row belongs."""
+    blank = column.isna()
+    if column.dtype.kind == "f":
+        blank |= column.abs() == np.inf
+    if blank.any():
+        raise ValueError(
+            f"{place(column, blank.argmax())} is blank or infinite, so the row has no place in "
+            "a sequence. Fill it in or remove the row"
+        )
+    return column
+
+
+def _identify(
+    columns: list[pd.Series], n_rows: int, ignore_case: bool
+) -> tuple[np.ndarray, list[Any] | None]:
+    """Number the sequences in the order of their names, which no order of rows can change."""
+    if not columns:
+        return np.zeros(n_rows, np.int64), None
+    keys = [
+        _complete(read_labels(Cells.of(column), ignore_case) if is_text(column) else column)
+        for column in columns
+    ]
+    ids, names = (keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)).factorize(
+        sort=True
+    )
+    return ids, names.tolist()
+
+
+def _gather(columns: list[pd.Series], positions: np.ndarray) -> np.ndarray:
+    """Put the observations in sequence order, with missing ones in the gaps."""
+    if len(columns) == 1 and columns[0].dtype.kind not in "iuf":
+        return np.append(columns[0].to_numpy(object, na_value=None), None)[positions]
+    for column in columns:
+        if is_text(column):
+            row = column.notna().argmax()
+            raise ValueError(
+                f"several value columns must all hold numbers, but {place(column, row)} is "
+                f"{column.iloc[row]!r}"
+            )
+    arrays = [
+        column.to_numpy(float, na_value=np.nan)
+        if column.hasnans or len(columns) > 1
+        else column.to_numpy()
+        for column in columns
+    ]
+    values = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
+    return np.asarray(pd.api.extensions.take(values, positions, allow_fill=True))
