@@ -1,0 +1,65 @@
+"""How far our runs agree with what Davis and Lovell print from a handful of trials."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hmmlit.studies.claims import Verdict
+from hmmlit.studies.intervals import paired_interval
+
+NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting": "path counting"}
+
+
+def beside(
+    frame: pd.DataFrame, printed: pd.Series, n: int, value: str = "quality", statistic: str = "mean"
+) -> pd.DataFrame:
+    """Set printed values beside the central 95% of what ``n`` of our trials would print.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        A study of one setting.
+    printed : pandas.Series
+        The paper's value of ``statistic``, ``"mean"`` or ``"std"``, for each method.
+    n : int
+        The number of trials behind each printed value.
+    value : str
+        The column of ``frame`` to compare.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``paper``, ``ours`` (from all trials), ``low``, ``high`` and ``inside``, by method.
+    """
+    trials = frame.pivot(index="trial", columns="method", values=value)[printed.index]
+    # Always the same resamples, so that the result depends on the arguments alone.
+    studies = trials.to_numpy()[np.random.default_rng(0).integers(len(trials), size=(20_000, n))]
+    values = studies.mean(axis=1) if statistic == "mean" else studies.std(axis=1, ddof=1)
+    low, high = np.quantile(values, [0.025, 0.975], axis=0)
+    table = pd.DataFrame({"paper": printed, "ours": trials.agg(statistic)})
+    return table.assign(low=low, high=high, inside=printed.between(low, high))
+
+
+def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") -> bool:
+    """Whether every paired difference between trainers is decided, and has the printed sign."""
+    return all(
+        paired_interval(frame, a, b, value).sign == np.sign(printed[a] - printed[b])
+        for a, b in itertools.combinations(NAMES, 2)
+    )
+
+
+def graded(*parts: bool) -> Verdict:
+    """Return the verdict on a claim in several parts: all of them are true, some, or none."""
+    if all(parts):
+        return Verdict.HOLDS
+    return Verdict.CONDITIONS if any(parts) else Verdict.FAILS
+
+
+def listed(values: Mapping[str, Any] | pd.Series, spec: str) -> str:
+    """Write out one value for each of the paper's trainers, for the sentence of a verdict."""
+    numbers = (format(values[method], spec).replace("-", "−") for method in NAMES)
+    words = [f"{number} for {name}" for number, name in zip(numbers, NAMES.values(), strict=True)]
+    return "{}, {} and {}".format(*words)
