@@ -1,0 +1,169 @@
+"""Which model should I use? Held-out scores for several, beside models with nothing hidden."""
+
+from collections.abc import Iterable
+from html import escape
+from itertools import product
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from hmmlit.checks import whole_number
+from hmmlit.emissions.base import Emission
+from hmmlit.fitting.contest import score_models
+from hmmlit.fitting.folds import make_folds, without_copies
+from hmmlit.fitting.plan import Plan
+from hmmlit.fitting.ranking import Scored, best_of, gap, judge, per_observation, simplest
+from hmmlit.model import Seed
+from hmmlit.topology import Topology, resolve
+from hmmlit.training.families import Alphabet, observe
+
+
+class Comparison(pd.DataFrame):
+    """The table that :func:`compare` returns: a DataFrame that also says what it found.
+
+    Attributes
+    ----------
+    choice : dict
+        The arguments of :func:`fit` for the smallest model that is within one standard error of
+        the best that `fit` can make.
+    hmm_helps : bool
+        Whether the best HMM beats every baseline, each by a one-sided paired test at 2.5%.
+    verdict : str
+        The same in a sentence or two.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> hl.compare("ab" * 40, n_states=[2], rng=0).hmm_helps
+    False
+    """
+
+    _metadata: ClassVar[list[str]] = ["choice", "hmm_helps", "verdict"]
+    choice: dict[str, Any]
+    hmm_helps: bool
+    verdict: str
+
+    def __repr__(self) -> str:
+        return f"{self._rounded().to_string()}\n{self.verdict}"
+
+    def _repr_html_(self) -> str:
+        return f"{self._rounded().to_html()}<p>{escape(self.verdict)}</p>"
+
+    def _rounded(self) -> pd.DataFrame:
+        same = [c for c in ("topology", "trainer") if c in self and self[c].nunique() < 2]
+        shown = self.drop(columns=[*same, "n_states"], errors="ignore")
+        return shown.round({c: 1 if c in ("log_likelihood", "aic", "bic") else 3 for c in shown})
+
+
+def compare(
+    data: Any,
+    n_states: int | Iterable[int] = (1, 2, 3, 4),
+    emission: str | Emission = "categorical",
+    topology: Any = "ergodic",
+    symbols: Alphabet = None,
+    rng: Seed = None,
+    *,
+    trainer: str | Iterable[str] = "baum-welch",
+    covariance: str = "diagonal",
+    n_components: int = 2,
+    n_folds: int = 5,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Comparison:
+    """Score models on data that they were not trained on, and say whether an HMM adds anything.
+
+    Whole sequences are held out, or the second half of a single one, a stretch at a time. The
+    baselines are independent steps, a Markov chain on the observations (on bins, for numbers),
+    and for numbers the best mixture of independent steps with one of `n_states` components.
+
+    Parameters
+    ----------
+    data : one sequence or many
+    n_states, topology, trainer : one value or a list
+        Every combination is fitted. One state is the i.i.d. baseline, which is always there.
+    emission, symbols, rng, covariance, n_components, n_jobs, **options
+        As for :func:`fit`. All folds share one alphabet, and each chooses its own smoothing.
+    n_folds : int
+
+    Returns
+    -------
+    Comparison
+        A row for each model. `held_out` is in nats an observation, with its standard error `se`.
+        `behind` is the gap to the best row, and `behind_se` its error, which is the one to judge
+        by as the models share their data. `log_likelihood`, `aic` and `bic` are those of the
+        smoothed fit to all the data; BIC counts observations.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> counts = hl.datasets.earthquakes()
+    >>> table = hl.compare(counts, n_states=[2], emission="poisson", rng=0)
+    >>> table["model"].tolist()
+    ['i.i.d.', 'i.i.d. mixture of 2', 'Markov chain', 'HMM, 2 states']
+    >>> hl.fit(counts, **table.choice, rng=0).model.n_states
+    2
+    """
+    observed, _ = without_copies(observe(data, emission, symbols, covariance, n_components))
+    counts = sorted({whole_number(n, "n_states") for n in _several(n_states)} - {1})
+    settings = list(product(counts, _several(topology), _several(trainer)))
+    plans = [Plan(*setting, **options) for setting in settings]
+    generator = np.random.default_rng(rng)
+    folds = make_folds(observed, whole_number(n_folds, "n_folds", least=2), generator)
+    if sum(len(fold.test.sequences) for fold in folds) < 2:
+        raise ValueError("there is too little data to hold any out")
+
+    sizes = np.concatenate([fold.totals(fold.test.seen) for fold in folds])
+    scored = score_models(observed, folds, plans, options, generator, n_jobs)
+    table = _tabulate(scored, sizes, int(observed.seen.sum()))
+    plan = simplest([entry for entry in scored if entry.plan], sizes).plan
+    assert plan is not None
+    table.choice = {"n_states": plan.n_states, "topology": plan.topology, "trainer": plan.trainer}
+    table.choice |= {"emission": emission, **options}
+    if emission in ("gaussian", "mixture"):
+        table.choice |= {"covariance": covariance, "n_components": n_components}
+    elif symbols is not None:
+        table.choice["symbols"] = observed.template.encoding
+    table.hmm_helps, finding = judge(scored, sizes)
+    chosen = f"{plan.n_states} states" if plan.n_states > 1 else "1 state, which is i.i.d"
+    if len(plans) > len(counts) and plan.n_states > 1:
+        chosen += f", {_name(plan.topology)}, {plan.trainer}"
+    table.verdict = f"{finding} The choice for fit is {chosen}."
+    return table
+
+
+def _several(value: Any) -> list[Any]:
+    """Return a list of values as it is, and one value, which may be a mask, in a list."""
+    if isinstance(value, str | Topology) or not isinstance(value, Iterable):
+        return [value]
+    items = list(value)
+    if not items:
+        raise ValueError("n_states, topology and trainer cannot be empty")
+    return [value] if not isinstance(items[0], Topology) and np.ndim(items[0]) == 1 else items
+
+
+def _name(topology: Any) -> str:
+    return topology if isinstance(topology, str) else f"{resolve(topology).transition.sum()} arcs"
+
+
+def _tabulate(scored: list[Scored], sizes: np.ndarray, n_observations: int) -> Comparison:
+    best, rows = best_of(scored), []
+    for entry in scored:
+        hidden = entry.plan if entry.is_hmm else None
+        rows.append(
+            (
+                entry.name,
+                entry.plan and entry.plan.n_states,
+                hidden and _name(hidden.topology),
+                hidden and hidden.trainer,
+                *per_observation(entry.scores, sizes),
+                *gap(best, entry, sizes),
+                entry.n_parameters,
+                entry.log_likelihood,
+                2 * (entry.n_parameters - entry.log_likelihood),
+                entry.n_parameters * np.log(n_observations) - 2 * entry.log_likelihood,
+            )
+        )
+    columns = "model n_states topology trainer held_out se behind behind_se parameters"
+    table = pd.DataFrame(rows, columns=[*columns.split(), "log_likelihood", "aic", "bic"])
+    return Comparison(table.astype({"n_states": "Int64"}))

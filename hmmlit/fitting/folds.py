@@ -1,0 +1,104 @@
+"""Held-out data: whole sequences of many, or the later stretches of a single one."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmlit.batch import ImpossibleSequenceError
+from hmmlit.model import HMM
+from hmmlit.sequences import Sequences, offsets_of
+from hmmlit.training.families import Observed
+
+BLOCKS = 4  # a held-out stretch is scored in this many pieces, whose spread gives an error
+
+
+class Fold(NamedTuple):
+    """Data to train on and data to score. With `continues`, the latter follows on, in pieces."""
+
+    train: Observed
+    test: Observed
+    continues: bool
+
+    def score(self, model: HMM) -> np.ndarray:
+        """Return the log-probability of each held-out sequence, or of each piece given its past."""
+        if not self.continues:
+            return model.log_likelihood(self.test.sequences)
+        stream, scores = model.stream(), np.full(len(self.test.sequences), -np.inf)
+        stream.update(self.train.sequences)
+        with suppress(ImpossibleSequenceError):
+            for k, piece in enumerate(self.test.sequences):
+                before = stream.log_likelihood
+                stream.update(piece)
+                scores[k] = stream.log_likelihood - before
+        return scores
+
+    def totals(self, by_step: np.ndarray) -> np.ndarray:
+        """Add up a value for each held-out step, to one for each sequence or piece."""
+        return np.add.reduceat(by_step, self.test.sequences.offsets[:-1], dtype=float)
+
+
+def make_folds(
+    observed: Observed, n_folds: int, rng: np.random.Generator, enough: float = np.inf
+) -> list[Fold]:
+    """Return up to `n_folds` folds, stopping early once `enough` steps are held out.
+
+    Many sequences are dealt at random. The second half of a single one is cut into stretches, and
+    each is predicted from all that came before it.
+    """
+    sequences, folds = observed.sequences, []
+    single = len(sequences) == 1
+    cuts = _cuts(len(observed.x) // 2, len(observed.x), n_folds)
+    dealt = rng.permutation(len(sequences)) % n_folds
+    for k in range(len(cuts) - 1 if single else min(n_folds, len(sequences))):
+        if not single:
+            train, test = sequences[dealt != k], sequences[dealt == k]
+        elif (start := cuts[-k - 2]) > 0:
+            train, values = _one(sequences.values[:start]), sequences.values[start : cuts[-k - 1]]
+            test = Sequences.wrap(values, _cuts(0, len(values), BLOCKS))
+        else:
+            break
+        fold = Fold(observed.part(train), observed.part(test), single)
+        if fold.train.seen.any() and fold.test.seen.any():
+            folds.append(fold)
+        if sum(len(fold.test.x) for fold in folds) >= enough:
+            break
+    return folds
+
+
+def without_copies(observed: Observed) -> tuple[Observed, int]:
+    """Undo wholesale duplication: return one part in m of the data, and m.
+
+    Short sequences repeat by chance, but then the rare ones still occur once. If even the rarest
+    occurs m times, the data set was copied, and holds only one part in m of the evidence.
+    """
+    sequences = observed.sequences
+    if len(sequences) == 1:
+        return observed, 1
+    _, kinds, counts = np.unique(_fingerprints(observed), return_inverse=True, return_counts=True)
+    copies = int(counts.min())
+    if copies == 1:
+        return observed, 1
+    order = np.argsort(kinds, kind="stable")
+    ranks = np.arange(len(order)) - np.repeat(offsets_of(counts)[:-1], counts)
+    kept = order[ranks < np.repeat(counts // copies, counts)]
+    return observed.part(sequences[np.sort(kept)]), copies
+
+
+def _fingerprints(observed: Observed) -> np.ndarray:
+    """Return a 64-bit hash of each sequence."""
+    offsets, lengths = observed.sequences.offsets, observed.sequences.lengths
+    width = observed.x.size // len(observed.x)
+    places = np.arange(observed.x.size) - np.repeat(offsets[:-1] * width, lengths * width)
+    bits = observed.x.astype(float).ravel().view(np.uint64) + places.astype(np.uint64) + 1
+    for _ in range(3):
+        bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15
+    return np.add.reduceat(bits, offsets[:-1] * width)
+
+
+def _cuts(start: int, stop: int, parts: int) -> np.ndarray:
+    return np.unique(start + np.arange(parts + 1) * (stop - start) // parts)
+
+
+def _one(values: np.ndarray) -> Sequences:
+    return Sequences.wrap(values, np.array([0, len(values)]))

@@ -1,0 +1,81 @@
+"""`fit`: from data to a trained model in one call."""
+
+from typing import Any
+
+from hmmlit.emissions.base import Emission
+from hmmlit.fitting.plan import Plan
+from hmmlit.fitting.summary import Fit
+from hmmlit.model import Seed
+from hmmlit.training.families import Alphabet, observe
+from hmmlit.training.result import warn_at_cap
+
+
+def fit(
+    data: Any,
+    n_states: int,
+    emission: str | Emission = "categorical",
+    topology: Any = "ergodic",
+    symbols: Alphabet = None,
+    rng: Seed = None,
+    *,
+    covariance: str = "diagonal",
+    n_components: int = 2,
+    trainer: str = "baum-welch",
+    pseudocount: float | str = "auto",
+    restarts: int = 10,
+    max_iter: int = 1000,
+    tol: float = 1e-6,
+    n_jobs: int | None = None,
+) -> Fit:
+    """Fit an HMM, choosing the starting values and the smoothing from the data.
+
+    Starts from k-means, or from segments for a left-right chain, race under Baum-Welch; those
+    within 1e-6 nats an observation count as tied, and the earlier wins. The winner is used to
+    cross-validate the pseudocount, and then `trainer` finishes it. The states of an ergodic model
+    come back in order of their means, a symbol counting as its place in the alphabet.
+
+    Parameters
+    ----------
+    data : one sequence or many
+        Missing observations are marginalised.
+    n_states : int
+    emission : {"categorical", "gaussian", "poisson", "mixture"} or Emission
+        For a family of your own, pass any member of it.
+    topology : {"ergodic", "left-right", "banded", "cyclic"}, Topology or mask of shape (N, N)
+    symbols : iterable of labels, or int, optional
+        The alphabet, or its size. By default it is the symbols seen, sorted.
+    rng : int or numpy.random.Generator, optional
+    covariance : {"diagonal", "full"}
+        For Gaussians and mixtures.
+    n_components : int
+        For mixtures.
+    trainer : {"baum-welch", "ensemble", "path-counting", "viterbi"}
+        Ensemble members all start from the winner, and share the pseudocount between them. For
+        path counting it is `initial_val`.
+    pseudocount : "auto" or float
+        Imaginary counts, as in :class:`Pseudocounts`. Zero gives plain maximum likelihood.
+    restarts : int
+        How many starts there are. With one, it is plain k-means or equal segments.
+    max_iter, tol
+        For the last run, as in :func:`baum_welch`. Stopping at `max_iter` gives a warning.
+    n_jobs : int, optional
+        Workers for restarts and folds, as in joblib. By default threads are used where they pay.
+        The result does not depend on it.
+
+    Returns
+    -------
+    Fit
+        With the `model`, its `history`, whether it `converged`, and its `unused_states`.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> result = hl.fit([1, 0, 2, 1, 21, 19, None, 20, 1, 0], 2, emission="poisson", rng=0)
+    >>> result.model.viterbi([2, 18, 22]).path, result.converged
+    (array([0, 1, 1]), True)
+    """
+    plan = Plan(n_states, topology, trainer, pseudocount, restarts, max_iter, tol)
+    result = plan.run(observe(data, emission, symbols, covariance, n_components), rng, n_jobs)
+    if plan.stopped_early(result):
+        warn_at_cap("The fit", max_iter)
+    return result

@@ -1,0 +1,116 @@
+"""The steps of a fit: starts, a race between them, the smoothing, the last run, an order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hmmlit.checks import non_negative, one_of, whole_number
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.fitting.folds import without_copies
+from hmmlit.fitting.restarts import leaders, race
+from hmmlit.fitting.smoothing import USUAL, choose_pseudocount
+from hmmlit.fitting.starts import starting_models
+from hmmlit.fitting.summary import Fit
+from hmmlit.fitting.trainers import TRAINERS, finish
+from hmmlit.limits import MAX_CELLS, require_at_most
+from hmmlit.model import HMM, Seed
+from hmmlit.topology import resolve
+from hmmlit.training.families import Observed
+
+
+@dataclass(eq=False)
+class Plan:
+    """The settings of :func:`fit`, checked once and then run on any data."""
+
+    n_states: int
+    topology: Any = "ergodic"
+    trainer: str = "baum-welch"
+    pseudocount: float | str = "auto"
+    restarts: int = 10
+    max_iter: int = 1000
+    tol: float = 1e-6
+
+    def __post_init__(self) -> None:
+        self.masks = resolve(self.topology, whole_number(self.n_states, "n_states"))
+        one_of(self.trainer, "trainer", TRAINERS)
+        if isinstance(self.pseudocount, str):
+            one_of(self.pseudocount, "a pseudocount that is not a number", ["auto"])
+        elif not non_negative(self.pseudocount, "pseudocount") and self.trainer == "path-counting":
+            raise ValueError("path counting needs a pseudocount above 0 to seed its counters")
+        whole_number(self.restarts, "restarts")
+        require_at_most(whole_number(self.max_iter, "max_iter"), MAX_CELLS, "updates")
+        non_negative(self.tol, "tol")
+
+    @property
+    def n_updates(self) -> int:
+        """Roughly how many updates a run makes in all."""
+        return 50 + 50 * (self.restarts - 1) + 200 * isinstance(self.pseudocount, str)
+
+    def stopped_early(self, result: Fit) -> bool:
+        """Say whether to warn of the iteration cap, as an ensemble does by itself."""
+        return result.converged is False and self.tol > 0 and self.trainer != "ensemble"
+
+    def require_room(self, observed: Observed) -> None:
+        """Refuse a fit whose models or trellis would not fit in memory."""
+        n, emitted = self.n_states, observed.template.n_parameters * max(observed.n_components, 1)
+        held = 10 * self.restarts * (n * (n + emitted) + 100)  # each start, its counts and copies
+        require_at_most(held, MAX_CELLS, f"numbers for {self.restarts:,} starts of {n:,} states")
+        longest = int(observed.sequences.lengths.max())
+        require_at_most(longest * n, MAX_CELLS, "steps times states in one sequence")
+
+    def run(self, observed: Observed, rng: Seed, n_jobs: int | None) -> Fit:
+        """Fit a model to the data."""
+        self.require_room(observed)
+        generator = np.random.default_rng(rng)
+        restarts = self.restarts if self.n_states > 1 else 1
+        starts = starting_models(observed, self.masks, restarts, generator)
+        if isinstance(self.pseudocount, str):
+            distinct, copies = without_copies(observed)
+            pilot = race(starts, distinct, USUAL, n_jobs)
+            pseudocount = copies * choose_pseudocount(pilot, distinct, generator, n_jobs)
+            note = f"; every sequence occurs at least {copies} times" if copies > 1 else ""
+            smoothing = f"by cross-validation{note}"
+        else:
+            pseudocount, smoothing = float(self.pseudocount), "as given"
+            pilot = race(starts, observed, pseudocount, n_jobs) if restarts > 1 else starts[0]
+
+        # Path counting takes no starting values, so its restarts are runs with other noise.
+        runs = [
+            finish(self.trainer, pilot, observed, pseudocount, self.max_iter, self.tol, generator)
+            for _ in range(restarts if self.trainer == "path-counting" else 1)
+        ]
+        n_seen = int(observed.seen.sum())
+        last = runs[leaders(np.array([run.history[-1] for run in runs]) / n_seen, 1)[0]]
+        order = np.arange(self.n_states)
+        if self.masks.initial.all() and self.masks.transition.all():
+            order = _rising_order(last.model)
+        return Fit(
+            model=last.model.permute(order),
+            history=last.history,
+            converged=last.converged,
+            passes=last.passes,
+            occupancy=last.occupancy[order],
+            log_likelihood=float(last.model.log_likelihood(observed.sequences).sum()),
+            n_sequences=len(observed.sequences),
+            n_observations=n_seen,
+            n_missing=len(observed.seen) - n_seen,
+            trainer=self.trainer,
+            restarts=restarts,
+            pseudocount=pseudocount,
+            smoothing=smoothing,
+        )
+
+
+def _rising_order(model: HMM) -> np.ndarray:
+    """Order states by their means; a symbol counts as its place in the alphabet."""
+    emission = model.emission
+    if isinstance(emission, Categorical):
+        keys = np.column_stack([emission.probs @ np.arange(emission.n_symbols), -emission.probs])
+    else:
+        try:
+            means, covariances = emission.moments()
+            keys = means / np.sqrt(np.diagonal(covariances, axis1=1, axis2=2).max(axis=0) + 1e-300)
+        except NotImplementedError:
+            keys = next(iter(emission.parameters.values())).reshape(model.n_states, -1)
+    return np.lexsort(np.round(keys - keys[0], 6).T[::-1])

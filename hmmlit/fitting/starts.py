@@ -1,0 +1,97 @@
+"""Starting values from the data: label the steps roughly, and estimate a model from the labels."""
+
+import numpy as np
+
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.prior import Prior
+from hmmlit.model import HMM
+from hmmlit.random_models import random_rows, uniform_rows
+from hmmlit.sequences import Sequences
+from hmmlit.topology import Topology
+from hmmlit.training.families import Observed, estimate
+
+KMEANS_STEPS = 4096  # the centres are placed by a sample of this many steps
+
+
+def starting_models(
+    observed: Observed, topology: Topology, count: int, rng: np.random.Generator
+) -> list[HMM]:
+    """Return `count` starts, the most conventional first.
+
+    A chain that never goes back starts from equal segments, and then from unequal ones. Any other
+    starts from k-means, run to rest at first and then for fewer rounds, so that the starts differ.
+    Symbols have no distances to cluster by, so their laws are drawn around the data's frequencies.
+    """
+    n_states = len(topology.initial)
+    forward_only = not np.tril(topology.transition, -1).any() and not topology.initial[1:].any()
+    prior = Prior(observed.x, pseudocount=0.5)
+    starts = []
+    for k in range(count):
+        if forward_only and k % 2 == 0:
+            shares = rng.dirichlet(np.full(n_states, 2.0)) if k else np.ones(n_states)
+            emission = estimate(observed, segments(observed.sequences, shares), n_states, prior)
+        elif isinstance(observed.template, Categorical):
+            counts = np.bincount(observed.x[observed.seen], minlength=observed.template.n_symbols)
+            laws = random_rows(np.ones((n_states, len(counts)), bool), rng, concentration=1.0)
+            emission = observed.template.replace(probs=uniform_rows(laws * (counts + 0.5)))
+        else:
+            labels = kmeans(observed, n_states, rng, rounds=k % 3 if k else 20)
+            if forward_only:
+                labels = _in_order_of_arrival(labels, observed.sequences, n_states)
+            emission = estimate(observed, labels, n_states, prior)
+        moves = random_rows(topology.transition, rng) if k else uniform_rows(topology.transition)
+        if k % 3 != 2:  # most states persist, but some starts must not assume so
+            ahead = np.eye(n_states, k=1) if forward_only else 0.0
+            moves = uniform_rows((moves + 2 * np.eye(n_states) + ahead) * topology.transition)
+        starts.append(HMM(uniform_rows(topology.initial), moves, emission))
+    return starts
+
+
+def segments(sequences: Sequences, shares: np.ndarray) -> np.ndarray:
+    """Label the steps by cutting every sequence into parts in the proportions `shares`."""
+    ends = np.cumsum(shares)[:-1] / shares.sum()
+    return ends.searchsorted(_progress(sequences), side="right")
+
+
+def kmeans(observed: Observed, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
+    """Label each step by the nearest of k centres, or -1 if it is missing. Units play no part."""
+    x = observed.x.reshape(len(observed.x), -1)[observed.seen]
+    x = np.nan_to_num(x - Prior(x).mean)  # a missing feature sits at its mean
+    x = np.where(np.ptp(x, axis=0) > 0, x, 0.0)
+    x = np.round(x / np.where(x.any(axis=0), x.std(axis=0), 1.0), 6)
+    sample = x if len(x) <= KMEANS_STEPS else x[rng.choice(len(x), KMEANS_STEPS, replace=False)]
+    centres, nearest = np.empty((k, x.shape[1])), np.ones(len(sample))
+    for i in range(k):  # each centre is likelier to be drawn far from those before it
+        odds = nearest if nearest.any() else np.ones(len(sample))
+        centres[i] = sample[rng.choice(len(sample), p=odds / odds.sum())]
+        distances = ((sample - centres[i]) ** 2).sum(axis=1)
+        nearest = np.minimum(nearest, distances) if i else distances
+    for _ in range(rounds):
+        members = _nearest(sample, centres) == np.arange(k)[:, None]
+        sizes = members.sum(axis=1, keepdims=True)
+        np.divide(members @ sample, sizes, out=centres, where=sizes > 0)
+    labels = np.full(len(observed.x), -1)
+    pieces = np.array_split(x, 1 + len(x) // KMEANS_STEPS)
+    labels[observed.seen] = np.concatenate([_nearest(piece, centres) for piece in pieces])
+    return labels
+
+
+def _nearest(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    # Rounded, so that a point midway between two centres goes to the first on every CPU.
+    return np.round((centres**2).sum(axis=1) - 2 * x @ centres.T, 9).argmin(axis=1)
+
+
+def _progress(sequences: Sequences) -> np.ndarray:
+    """Return how far through its sequence each step is, from 0 up to 1."""
+    starts, lengths = (
+        np.repeat(a, sequences.lengths) for a in (sequences.offsets[:-1], sequences.lengths)
+    )
+    return (np.arange(len(starts)) - starts + 1e-9) / lengths
+
+
+def _in_order_of_arrival(labels: np.ndarray, sequences: Sequences, k: int) -> np.ndarray:
+    """Renumber clusters by their mean place in the sequences."""
+    sums = np.bincount(labels + 1, _progress(sequences), k + 1)[1:]
+    sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
+    ranks = np.argsort(np.argsort((sums + 1) / (sizes + 1), kind="stable"))
+    return np.where(labels < 0, -1, ranks[labels])

@@ -1,0 +1,79 @@
+"""What `fit` returns, and how it reads."""
+
+from dataclasses import dataclass
+from html import escape
+
+from hmmlit.training.result import TrainingResult
+
+
+@dataclass(repr=False, eq=False)
+class Fit(TrainingResult):
+    """A `TrainingResult` that also records what :func:`fit` decided. Print it for a summary.
+
+    `history` and `passes` are those of the last run, which follows the restarts.
+
+    Attributes
+    ----------
+    log_likelihood : float
+        Of the training data under `model`, without the pseudocounts.
+    n_sequences, n_observations, n_missing : int
+    trainer : str
+    restarts : int
+    pseudocount : float
+    smoothing : str
+        How the pseudocount was arrived at.
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> print(hl.fit("aaaabbbb" * 5, 2, pseudocount=0, rng=0))  # doctest: +ELLIPSIS
+    Model           2 states, Categorical, 5 free parameters
+    Data            1 sequence, 40 observations
+    ...
+    """
+
+    log_likelihood: float
+    n_sequences: int
+    n_observations: int
+    n_missing: int
+    trainer: str
+    restarts: int
+    pseudocount: float
+    smoothing: str
+
+    def summary(self) -> str:
+        """Describe the fit in a few lines."""
+        return "\n".join(f"{name:<16}{text}" for name, text in self._lines().items())
+
+    def _lines(self) -> dict[str, str]:
+        model = self.model
+        status = {True: "converged", False: "NOT CONVERGED", None: "finished"}[self.converged]
+        starts = "" if self.restarts == 1 else f", best of {self.restarts} starts"
+        missing = f", {self.n_missing:,} missing" if self.n_missing else ""
+        shares = self.occupancy / self.occupancy.sum()
+        return {
+            "Model": f"{_count(model.n_states, 'state')}, {type(model.emission).__name__}, "
+            f"{_count(model.n_parameters, 'free parameter')}",
+            "Data": f"{_count(self.n_sequences, 'sequence')}, "
+            f"{_count(self.n_observations, 'observation')}{missing}",
+            "Training": f"{self.trainer}{starts}, {status}",
+            "Pseudocount": f"{self.pseudocount:.2g} ({self.smoothing})",
+            "Log-likelihood": f"{self.log_likelihood:,.2f} "
+            f"({self.log_likelihood / self.n_observations:.3f} an observation)",
+            "Time in states": _listed([f"{share:.0%}" for share in shares]),
+            "Unused states": _listed([str(state) for state in self.unused_states]) or "none",
+        }
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.summary())}</pre>"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listed(items: list[str], most: int = 12) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
