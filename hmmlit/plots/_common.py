@@ -55,7 +55,10 @@ def group_label(model: HMM, members: Array) -> str:
 
 def state_colours(model: HMM) -> Array:
     """Give each state's RGB colour, shape (N, 3). Tied states share one."""
-    return to_rgba_array(PALETTE)[groups(model) % len(PALETTE), :3]
+    group = groups(model)
+    if group.max() < len(PALETTE):
+        return to_rgba_array(PALETTE)[group, :3]
+    return plt.colormaps["viridis"](0.9 * group / group.max())[:, :3]
 
 
 def tint(colours: Array, strength: ArrayLike) -> Array:
@@ -76,6 +79,8 @@ def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
 
 def steps_in(window: slice, length: int) -> range:
     """Give the steps that a window selects from a sequence."""
+    if not isinstance(window, slice):
+        raise ValueError(f"window must be a slice, such as slice(0, 100), not {window!r}")
     steps = range(length)[window]
     if not steps or steps.step != 1:
         raise ValueError(f"window={window} must select consecutive steps among the {length}")

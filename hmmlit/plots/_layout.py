@@ -21,7 +21,7 @@ def place(moves: Array, tied: bool) -> tuple[Array, Array]:
         reaches = reaches @ reaches
     if not tied and (reaches & reaches.T).sum(axis=1).max() >= 3:
         outward = 1j * np.exp(-2j * np.pi * (np.arange(n) - 0.5) / n)
-        return outward * max(0.95, 0.6 / np.sin(np.pi / n)), outward
+        return outward * max(1.3, 0.7 / np.sin(np.pi / n)), outward
     order = np.argsort(reaches.sum(axis=0), kind="stable")
     positions = np.empty(n, dtype=complex)
     positions[order] = _layers(np.triu(moves[np.ix_(order, order)]))
@@ -63,7 +63,7 @@ def route(source: complex, target: complex, obstacles: Array, two_way: bool) -> 
 
     The arrows of a two-way pair each bend to their own left, so that they part.
     """
-    sizes = np.arange(0.16 if two_way else 0, 1, 0.04)
+    sizes = np.append(0.14 if two_way else 0, np.arange(0.32, 1, 0.04))
     bends = sizes if two_way else np.column_stack([-sizes, sizes]).ravel()
     controls = ((source + target) / 2 + 1j * bends * (target - source))[:, None]
     arcs = (1 - ALONG) ** 2 * source + 2 * ALONG * (1 - ALONG) * controls + ALONG**2 * target
@@ -72,11 +72,19 @@ def route(source: complex, target: complex, obstacles: Array, two_way: bool) -> 
     return points[np.minimum(abs(points - source), abs(points - target)) > RADIUS]
 
 
-def entry(position: complex, obstacles: Array) -> Array:
-    """Trace an arrow into a state from the side that is most free, the left if all are."""
-    sides = np.exp(1j * np.pi * np.array([4, 0, 6, 5, 7, 3, 1, 2]) / 4)[:, None]
+def entry(position: complex, loop_direction: complex, obstacles: Array) -> Array:
+    """Trace an arrow into a state from its freest side, beside the self-loop if there is room."""
+    sides = loop_direction * np.exp(1j * np.radians([90, -90, 68, -68, 180, 135, -135]))[:, None]
     arrows = position + sides * RADIUS * np.linspace(2.3, 1, 20)
-    return arrows[np.argmax(np.minimum(clearance(arrows[:, :12], obstacles), 1.3 * RADIUS))]
+    return arrows[np.argmax(np.minimum(clearance(arrows[:, :8], obstacles), 0.2))]
+
+
+def name_line(position: complex, width: float, obstacles: Array) -> Array:
+    """Trace the middle of a name written on a state's freest side, below it if there is room."""
+    sides = np.exp(1j * np.radians([-90, 90, 0, 180, -45, -135, 45, 135]))[:, None]
+    centres = position + sides * (RADIUS + 0.14) + np.sign(sides.real.round()) * width / 2
+    lines = centres + np.linspace(-width / 2, width / 2, 21)
+    return lines[np.argmax(np.minimum(clearance(lines, obstacles), 0.12))]
 
 
 def clearance(curves: Array, obstacles: Array) -> Array:

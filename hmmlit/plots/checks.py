@@ -152,7 +152,7 @@ def autocorrelation(
     else:
         sequences, _ = as_sequences(data, model.emission)
         lags = np.arange(min(max_lag + 1, sequences.lengths.max()))
-        laws = [hl.theory.pair_law(model, sequences.lengths, lag) for lag in lags]
+        laws = [hl.theory.pair_law(model, sequences.lengths, h) for h in range(len(lags))]
         exact = np.concatenate([hl.theory.autocovariance(model, [h], laws[h]) for h in lags])
     if not 0 <= feature < exact.shape[1]:
         raise ValueError(f"feature={feature} is not among the model's {exact.shape[1]}")

@@ -1,6 +1,5 @@
 """A model's states and transitions, drawn as a graph."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from hmmlit.plots.theme import INK
 
 MAX_STATES = 40
 HEAD = 0.13
+LABEL_BOX = np.array([-0.15, 0.15, -0.06j, 0.06j])
 
 
 def state_graph(
@@ -33,6 +33,7 @@ def state_graph(
 
     Chains run from left to right, with parallel branches in lanes; states that all reach each
     other go on a circle. Tied states share a colour. An arrow from nowhere marks a starting state.
+    Names go inside the discs, or beside them if any has more than six characters.
 
     Parameters
     ----------
@@ -68,34 +69,49 @@ def state_graph(
         if np.shape(positions) != (n, 2):
             raise ValueError(f"positions must have shape ({n}, 2), not {np.shape(positions)}")
         places, outward = np.asarray(positions) @ np.array([1, 1j]), np.full(n, 1j)
-    arrows = _arrows(model, allowed, model.initial > threshold, places, outward)
+        if not np.all(abs(places[:, None] - places) + np.eye(n) >= 0.7):
+            raise ValueError("positions must be at least 0.7 apart, or the discs would meet")
     if probabilities is None:
         probabilities = n <= 14 and allowed.sum() <= max(10, 3 * n)
+    names = [plain(name) for name in model.states]
+    inside = max(map(len, names)) <= 6
 
-    extent = _xy(np.concatenate([places + RADIUS * (1 + 1j), places - RADIUS * (1 + 1j)]))
-    extent = np.vstack([extent, *(_xy(curve) for curve, _, _ in arrows)])
-    margin = np.array([0.36, 0.22]) if probabilities else 0.08
+    arrows = _transitions(model, allowed, places, outward)
+    taken = [(places[:, None] + RADIUS * np.exp(2j * np.pi * np.arange(16) / 16)).ravel()]
+    taken += [np.append(curve, spot + LABEL_BOX) for curve, _, spot in arrows]
+    spots = places.copy()
+    for i in range(0 if inside else n):
+        taken.append(_layout.name_line(places[i], 0.11 * len(names[i]), np.concatenate(taken)))
+        spots[i] = taken[-1].mean()
+    for i in np.flatnonzero(model.initial > threshold).tolist():
+        curve = _layout.entry(places[i], outward[i], np.concatenate(taken))
+        arrows.append((curve, model.initial[i], _beside(curve[0], curve[0] - places[i])))
+        taken.append(np.append(curve, curve[0] + 0.12j * np.array([-1, 1])))
+
+    extent = _xy(np.concatenate(taken))
+    margin = np.array([0.44, 0.16]) if probabilities else 0.12
     low, high = extent.min(axis=0) - margin, extent.max(axis=0) + margin
     width, height = (high - low) * min(1.2, *(np.array([7, 5]) / (high - low)))
     ax = axes(ax, (width, height))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()
 
-    for name, place, colour in zip(model.states, places, state_colours(model), strict=True):
+    for name, place, spot, colour in zip(names, places, spots, state_colours(model), strict=True):
         disc = Circle((place.real, place.imag), RADIUS, fc=tint(colour, 0.25), ec=colour, lw=1.5)
         ax.add_patch(disc).set_zorder(3)
-        lines = textwrap.wrap(plain(name), 9, break_long_words=False) or [""]
-        size = RADIUS * min(0.85, 2.7 / max(1, *map(len, lines)), 1.2 / len(lines))
-        ax.add_artist(_Label(place, "\n".join(lines), size, largest=11))
+        size = min(0.23, 0.78 / max(1, *map(len, names))) if inside else 0.2
+        ax.add_artist(_Label(spot, name, size, largest=11))
     _draw_arrows(ax, arrows)
     if probabilities:
         for _, probability, spot in arrows:
-            ax.add_artist(_Label(spot, _short(probability), 0.17, largest=9))
+            label = _Label(spot, _short(probability), 0.17, largest=9)
+            label.set_bbox({"boxstyle": "square,pad=0.05", "fc": "white", "lw": 0})
+            ax.add_artist(label)
     return ax
 
 
-def _arrows(
-    model: HMM, allowed: Array, starts: Array, places: Array, outward: Array
+def _transitions(
+    model: HMM, allowed: Array, places: Array, outward: Array
 ) -> list[tuple[Array, float, complex]]:
     """List each arrow's curve, its probability, and the place for its label."""
     loops = _layout.loop_centre(places, outward)
@@ -108,21 +124,19 @@ def _arrows(
             others = np.delete(np.arange(len(places)), [i, j])
             obstacles = np.append(places[others], loops[others][allowed[others, others]])
             curve = _layout.route(places[i], places[j], obstacles, allowed[j, i])
-            middle, left = curve[len(curve) // 2], 1j * (places[j] - places[i])
-            bulge = middle - (places[i] + places[j]) / 2
-            spot = _beside(middle, left if (bulge / left).real > -0.01 else -left)
+            spot = curve[len(curve) // 2]
+            if np.ptp(curve.imag) < 1e-9:  # a level arrow may be too short to carry its label
+                spot = _beside(spot, 1j)
+            elif allowed[j, i] and abs(curve[0].imag - curve[-1].imag) > RADIUS:
+                spot = curve[len(curve) // 3]  # out of the way of the return arrow's label
         arrows.append((curve, model.transition[i, j], spot))
-    taken = np.concatenate([[], *(np.append(curve[::4], spot) for curve, _, spot in arrows)])
-    for i in np.flatnonzero(starts):
-        curve = _layout.entry(places[i], np.append(taken, np.delete(places, i)))
-        arrows.append((curve, model.initial[i], _beside(curve[0], curve[0] - places[i])))
     return arrows
 
 
 def _beside(point: complex, direction: complex) -> complex:
     """Step aside far enough for a label, which is wider than it is tall."""
     unit = direction / abs(direction)
-    return point + 0.2 * unit.real + 0.12j * unit.imag
+    return point + unit * (0.22 * abs(unit.real) + 0.15 * abs(unit.imag))
 
 
 def _draw_arrows(ax: Axes, arrows: list[tuple[Array, float, complex]]) -> None:

@@ -60,13 +60,8 @@ def matrix(
         )
     ax = axes(ax, (min(7, 1.4 + 0.55 * width), min(5.5, 0.9 + 0.42 * height)))
     finite = table[np.isfinite(table)]
-    image = ax.imshow(
-        np.ma.masked_equal(table, 0),
-        cmap=SHADES,
-        vmin=finite.min(initial=0),
-        vmax=finite.max(initial=1),
-        aspect="auto",
-    )
+    low, high = finite.min(initial=0), finite.max(initial=1)
+    image = ax.imshow(np.ma.masked_equal(table, 0), cmap=SHADES, vmin=low, vmax=high, aspect="auto")
     ax.set_yticks(*ticks(rows))
     positions, texts = ticks(columns)
     ax.set_xticks(positions, texts, rotation=90 if sum(map(len, texts)) > 36 else 0)
@@ -79,7 +74,7 @@ def matrix(
     ax.vlines(np.arange(1, width) - 0.5, -0.5, height - 0.5, color="white", lw=2)
     fmt = fmt or (".2f" if table.dtype.kind == "f" else "d")
     for (i, j), value in np.ndenumerate(table):
-        colour = GREY if value == 0 else "white" if image.norm(value) > 0.55 else INK
+        colour = GREY if value == 0 else "white" if value > low + 0.55 * (high - low) else INK
         text = format(value.item(), fmt) if value else "0"
         ax.text(j, i, text, color=colour, ha="center", va="center", size=9.5 - width / 5)
     return ax

@@ -84,6 +84,8 @@ def trellis(
         path = model.viterbi(one)[0][0] if values is None else np.full(length, -1)
     bold = state_path(model, path, length, lowest=-1)[window]
     numbers = np.asarray(model.posterior(one)[0] if values is None else values, float)[window]
+    if np.any(numbers < 0):
+        raise ValueError("values cannot be negative: pass probabilities, not their logarithms")
 
     ax = axes(ax, (min(7, 1 + 1.5 * len(steps)), min(6, 1 + 0.65 * n)))
     x = np.array(steps) + 1
@@ -121,13 +123,13 @@ def _draw_nodes(ax: Axes, x: Array, numbers: Array, colours: Array, bold: Array,
     rims[bold[:, None] == np.arange(n)] = 0.15
     if length > 12 or n > 8:
         size = min(14, 250 / length, 120 / n) ** 2
-        t, i = np.indices(numbers.shape).reshape(2, -1)
-        ax.scatter(x[t], i, size, fills[t, i], edgecolors=rims[t, i], zorder=3)
+        nodes = ax.scatter(np.repeat(x, n), np.tile(range(n), length), size, zorder=3)
+        nodes.set(facecolor=fills.reshape(-1, 3), edgecolor=rims.reshape(-1, 3))
         return
     for (t, i), number in np.ndenumerate(numbers):
         text = " " * 6 if np.isnan(number) else format(number, fmt)
-        box = {"boxstyle": "round,pad=0.45", "fc": fills[t, i], "ec": rims[t, i]}
-        box["lw"] = 2 if bold[t] == i else 1
+        rim = 2 if bold[t] == i else 1
+        box = {"boxstyle": "round,pad=0.45", "fc": fills[t, i], "ec": rims[t, i], "lw": rim}
         ax.text(x[t], i, text, bbox=box, ha="center", va="center", size=min(10, 85 / length))
 
 

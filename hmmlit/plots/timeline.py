@@ -116,17 +116,20 @@ def _scale(model: HMM, values: Array) -> tuple[float, float, list[float], list[s
     return low, high, marks, [f"{mark:.10g}" for mark in marks]
 
 
-def _draw_observations(ax: Axes, values: Array, cuts: Array, edges: Array, span: tuple) -> None:
+def _draw_observations(
+    ax: Axes, values: Array, cuts: Array, edges: Array, span: tuple[float, float]
+) -> None:
     if len(values) <= MOST_COLUMNS:
         size = float(np.clip(40 / np.sqrt(len(values)), 1.5, 6))
         ax.plot(edges[1:] - 0.5, values, "o-", color="0.8", lw=0.8, ms=size, mfc=INK, mew=0)
         return
     seen = np.flatnonzero(~np.isnan(values))
-    levels = np.linspace(*span, 61)
+    levels = np.linspace(*span, 41)
     if np.all(values[seen] % 1 == 0) and span[1] - span[0] <= 100:
         levels = np.arange(np.ceil(span[0]), np.floor(span[1]) + 2) - 0.5
     counts = np.histogram2d(values[seen], seen, [levels, cuts])[0]
-    ax.pcolormesh(edges, levels, counts / np.diff(cuts), cmap="Greys", vmin=0, rasterized=True)
+    shades = np.sqrt(counts / np.diff(cuts))
+    ax.pcolormesh(edges, levels, shades, cmap="Greys", vmin=0, rasterized=True)
 
 
 def _draw_posterior(ax: Axes, model: HMM, heights: Array, edges: Array, bottom: float) -> None:
