@@ -48,6 +48,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_default_style: plain
+    default_role: py:obj
     exercise_style: solution_follow_exercise
     html_css_files: [book.css]
     html_static_path: [book/_static]
@@ -56,7 +57,8 @@ sphinx:
       repository_url: ""
       use_fullscreen_button: false
     math_eqref_format: "({number})"
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
     napoleon_use_rtype: false
     nb_code_prompt_hide: Hide the code
     nb_code_prompt_show: Show the code

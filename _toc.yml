@@ -1,2 +1,15 @@
 format: jb-book
-root: book/reference/references
+root: book/reference/notation
+parts:
+  - caption: Foundations
+    numbered: 1
+    chapters:
+      - file: book/foundations/model
+      - file: book/foundations/forward-backward
+      - file: book/foundations/viterbi
+      - file: book/foundations/baum-welch
+  - caption: Reference
+    chapters:
+      - file: book/reference/api
+      - file: book/reference/reproducing
+      - file: book/reference/references

@@ -1,5 +1,5 @@
 # conda env create -f environment.yml && conda activate hmmlit && make book VENV=$CONDA_PREFIX
-# Whatever computes or prints a number has the version that it has in requirements.txt.
+# NumPy is pinned as in requirements.txt, because its random streams may change between releases.
 name: hmmlit
 channels: [conda-forge, nodefaults]
 dependencies:
@@ -7,9 +7,9 @@ dependencies:
   - make
   - joblib=1.6.0
   - matplotlib-base=3.11.2
-  - numba=0.68.1
+  - numba=0.68
   - numpy=2.4.6
-  - pandas=3.1.2
+  - pandas=3
   - pillow
   - scikit-learn=1.9.1
   - scipy=1.17.1

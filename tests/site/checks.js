@@ -5,7 +5,7 @@ window.checks = (() => {
   const excerpt = (node) => node.textContent.trim().replace(/\s+/g, " ").slice(0, 100);
 
   // TeX, MyST roles and directives, Markdown, reST, and the reprs of NumPy scalars.
-  const RAW = /\$|\\[a-zA-Z]{2,}|\{[a-z:-]+\}|:::|`|\*\*|\]\(|\|\s*:?--|:[a-z]+:\S|np\.(float|int|str_|True_|False_)/;
+  const RAW = /\$|\\[a-zA-Z]{2,}|\{[a-z:-]+\}|:::|`|\*\*\w[^*]*\*\*|\]\(|\|\s*:?--|:[a-z]+:\S|np\.(float|int|str_|True_|False_)/;
   const STRAY_REPR = /<(matplotlib|seaborn|Axes|Figure)|^Text\(| at 0x[0-9a-f]+>/m;
 
   function scrollsInside(element) {

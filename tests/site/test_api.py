@@ -1,0 +1,35 @@
+"""The built API reference has an entry for every public name."""
+
+import inspect
+
+import hmmlit as hl
+from tests.site.browser import HTML
+from tests.site.links import parse
+
+
+def public_names(module):
+    """Yield the dotted names in ``__all__``, or else those that the module itself defines."""
+    own = [
+        name
+        for name, value in vars(module).items()
+        if name[0] != "_" and getattr(value, "__module__", None) == module.__name__
+    ]
+    for name in getattr(module, "__all__", own):
+        value = getattr(module, name)
+        if inspect.ismodule(value):
+            yield from public_names(value)
+        else:
+            yield f"{module.__name__}.{name}"
+
+
+def test_every_public_name_is_in_the_api_reference():
+    methods = [
+        f"hmmlit.{cls.__name__}.{name}"
+        for cls in (hl.HMM, hl.Sequences, hl.Emission)
+        for name, value in inspect.getmembers(cls, inspect.isroutine)
+        if name[0] != "_"
+    ]
+    names = {*public_names(hl), *methods}
+    assert {"hmmlit.fit", "hmmlit.topology.banded", "hmmlit.HMM.viterbi"} <= names
+    entries = {entry["id"] for entry in parse(HTML / "book/reference/api.html").select("dt[id]")}
+    assert sorted(names - entries) == []
