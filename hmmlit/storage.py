@@ -17,7 +17,7 @@ from hmmlit.emissions.poisson import Poisson
 from hmmlit.model import HMM
 
 VERSION = 1
-_FAMILIES = (Categorical, Gaussian, GaussianMixture, Poisson)
+_FAMILIES: tuple[type[Emission], ...] = (Categorical, Gaussian, GaussianMixture, Poisson)
 _FIELDS = ("format", "version", "states", "tied", "initial", "transition", "family", "emission")
 
 
@@ -106,7 +106,7 @@ def load(path: str | os.PathLike[str], families: Iterable[type[Emission]] = ()) 
 
 def _model(fields: dict[str, Any], families: dict[str, Any]) -> HMM:
     _require(fields, _FIELDS, "the model")
-    if fields["version"] != VERSION or not isinstance(fields["family"], str):
+    if repr(fields["version"]) != repr(VERSION) or not isinstance(fields["family"], str):
         raise ValueError('"version" or "family" is not valid')
     family, arguments = families[fields["family"]], fields["emission"]
     labelled = issubclass(family, Categorical)

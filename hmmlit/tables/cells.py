@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.tables.numbers import LOOKS_NUMERIC, AmbiguousNumber, parse_numbers
+from hmmlit.tables.numbers import LOOKS_NUMERIC, AmbiguousNumber, first_misfit, parse_numbers
 
 _OFTEN_MISSING = frozenset(
     ["NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
@@ -36,12 +36,12 @@ class Cells:
     def of(cls, column: pd.Series) -> "Cells":
         """Collect the distinct cells of a column, without the spaces around them."""
         codes, distinct = pd.factorize(column.to_numpy(object))
-        texts = np.array([str(cell).strip() for cell in distinct], object)
+        texts = np.array(list(map(str.strip, map(str, distinct))), object)
         return cls(column, codes, texts).without([""])
 
     def without(self, blanks: Iterable[str]) -> "Cells":
         """Treat these texts as blank."""
-        keep = ~pd.Index(self.texts, object).isin(list(blanks))
+        keep = ~np.fromiter(map(set(blanks).__contains__, self.texts), bool, len(self.texts))
         renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)
         return Cells(self.column, renumbered[self.codes], self.texts[keep])
 
@@ -82,21 +82,26 @@ def tidy(text: Any) -> str:
     return " ".join(unicodedata.normalize("NFC", str(text)).replace("\u200b", "").split())
 
 
-def read_labels(cells: Cells, ignore_case: bool) -> pd.Series:
-    """Read words. Spellings that differ only in case become the commonest of them."""
+def fold(word: str) -> str:
+    """Remove what typing may vary in a tidy word: case, character width and a final full stop."""
+    return unicodedata.normalize("NFKC", word).casefold().rstrip(".") or word
+
+
+def read_labels(cells: Cells, merge_spellings: bool) -> pd.Series:
+    """Read words. Spellings that `fold` to the same word become the commonest of them."""
     if broken := [k for k, text in enumerate(cells.texts) if "\n" in text]:
         raise ValueError(f"{cells.cite(broken[0])} runs over several lines: is a quote unclosed?")
     words = np.array([tidy(text) for text in cells.texts], object)
-    keys = [word.casefold() for word in words]
-    if ignore_case and len(set(keys)) < len(set(words)):
+    keys = list(map(fold, words))
+    if merge_spellings and len(set(keys)) < len(set(words)):
         rows = np.bincount(cells.codes[cells.codes >= 0])
         usage = pd.Series(rows).groupby(words).sum().sort_values(kind="stable")
-        commonest = {str(word).casefold(): word for word in usage.index}
+        commonest = {fold(word): word for word in usage.index}
         merged = np.array([commonest[key] for key in keys], object)
         k = np.argmax(merged != words)
         warn(
-            f"{cells.cite(k)} is read as {merged[k]!r}: spellings that differ only in case are "
-            "merged. Pass ignore_case=False to keep them apart"
+            f"{cells.cite(k)} is read as {merged[k]!r}, a spelling of the same word. "
+            "Pass merge_spellings=False to keep them apart"
         )
         words = merged
     return cells.spread(words)
@@ -107,7 +112,7 @@ def read_values(
     symbols: Sequence[Any] | None,
     missing: Sequence[Any] | None,
     decimal: str | None,
-    ignore_case: bool,
+    merge_spellings: bool,
 ) -> pd.Series:
     """Read observations: the declared symbols, or else all numbers or all words."""
     if not is_text(column):
@@ -115,7 +120,7 @@ def read_values(
         return column if symbols is None else _declared(Cells.of(column), symbols, False, ".")
     cells = Cells.of(column).without(str(marker) for marker in missing or ())
     if symbols is not None:
-        return _declared(cells, symbols, ignore_case, decimal)
+        return _declared(cells, symbols, merge_spellings, decimal)
     present = cells.without(_OFTEN_MISSING)
     numbers = present.numbers(decimal) if len(present.texts) else None
     if missing is None and len(present.texts) < len(cells.texts):
@@ -128,18 +133,18 @@ def read_values(
         values = present.spread(numbers)
         return values.mask(values.isin(missing)) if missing else values
     _refuse_numbers_among_words(present, decimal)
-    return read_labels(cells, ignore_case)
+    return read_labels(cells, merge_spellings)
 
 
 def _declared(
-    cells: Cells, symbols: Sequence[Any], ignore_case: bool, decimal: str | None
+    cells: Cells, symbols: Sequence[Any], merge_spellings: bool, decimal: str | None
 ) -> pd.Series:
-    """Match each cell to a symbol: by its spelling, else in another case, else by value."""
+    """Match each cell to a symbol: by its spelling, else in another spelling, else by value."""
     exact = {tidy(symbol): symbol for symbol in symbols}
-    folded = {text.casefold(): symbol for text, symbol in exact.items() if ignore_case}
+    folded = {fold(text): symbol for text, symbol in exact.items() if merge_spellings}
     meanings = np.empty(len(cells.texts), object)
     for k, text in enumerate(map(tidy, cells.texts)):
-        meanings[k] = exact.get(text, folded.get(text.casefold()))
+        meanings[k] = exact.get(text, folded.get(fold(text)))
         if meanings[k] is None:
             number = parse_numbers(np.array([text], object), decimal or ".")
             if number is None or number[0] not in symbols:
@@ -150,18 +155,12 @@ def _declared(
 
 def _refuse_numbers_among_words(cells: Cells, decimal: str | None) -> None:
     """Stop one stray cell from turning a column of measurements into thousands of symbols."""
-    numeric = [bool(re.fullmatch(LOOKS_NUMERIC, text)) for text in cells.texts]
-    if not any(numeric):
-        return
-    marks = [decimal] if decimal else [".", ","]
-    failures = [
-        next((k for k in range(len(numeric)) if parse_numbers(cells.texts[[k]], mark) is None), 0)
-        for mark in marks
-    ]
-    raise ValueError(
-        f"{cells.cite(max(failures))} is not a plain number, in a column that holds numbers. "
-        "Correct it, list it in missing=[...], or pass symbols=[...] if the cells are symbols"
-    )
+    if any(map(re.compile(LOOKS_NUMERIC).fullmatch, cells.texts)):
+        raise ValueError(
+            f"{cells.cite(first_misfit(cells.texts, decimal))} is not a plain number, in a column "
+            "that holds numbers. Correct it, list it in missing=[...], or pass symbols=[...] if "
+            "the cells are symbols"
+        )
 
 
 def warn(message: str) -> None:

@@ -3,11 +3,11 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import pandas as pd
 
-from hmmlit.sequences import Sequences
+from hmmlit.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells
 from hmmlit.tables.frames import Columns, from_frame, listed, matching
 from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_long, split
@@ -45,12 +45,13 @@ def read_csv(
     encoding : str
         Such as ``"cp1252"`` or ``"utf-16"``. The default is UTF-8, with or without a mark.
     **options
-        ``step``, ``symbols``, ``missing``, ``ignore_case``, ``decimal`` and ``date_format``,
+        ``step``, ``symbols``, ``missing``, ``merge_spellings``, ``decimal`` and ``date_format``,
         as for :func:`from_frame`.
 
     Returns
     -------
     Sequences
+        Sorted by name, or in the order of the file if it has one sequence a row.
 
     Examples
     --------
@@ -81,21 +82,20 @@ def read_csv(
     if sep == "," and not options.get("decimal") and not re.search(r'"[^",\n]*\d,\d', text):
         options["decimal"] = "."
     body = "".join(text.split("\n", first)[first:])
-    if value is None:
+    is_wide = value is None
+    if is_wide:
         frame = read_wide(body, first, sep, listed(sequence), columns, skip_rows is not None)
-        value, sequence = "value", list(frame.columns[:-2])
+        *sequence, time, value = frame.columns
     else:
         frame = read_long(body, first, sep, header, listed(value))
-    for name in listed(sequence):
-        k = matching(frame.columns, name)[0]
-        frame.isetitem(k, _plainly_typed(frame.iloc[:, k], None))
-    sequences = from_frame(frame, value, sequence, time, **options)
-    # The rows that `decode` gives back: numbered as pandas numbers them, and numbers as numbers.
-    rows = sequences.rows.frame
-    for k in range(rows.shape[1]):
-        rows.isetitem(k, _plainly_typed(rows.iloc[:, k], options.get("decimal")))
-    rows.reset_index(drop=True, inplace=True)
-    return sequences
+    read = [matching(frame.columns, name)[0] for name in listed(value) + listed(time)]
+    for k in set(range(frame.shape[1])).difference(read):
+        frame.isetitem(k, _plainly_typed(frame.iloc[:, k], options.get("decimal")).array)
+    sequences = from_frame(frame, value, sequence, time, as_read=True, **options)
+    # Messages number the rows as a spreadsheet does, and `decode` numbers them as pandas does.
+    rows, positions = cast(Rows, sequences.rows)
+    rows.index = pd.RangeIndex(len(rows))
+    return sequences[positions[sequences.offsets[:-1]].argsort()] if is_wide else sequences
 
 
 def _read_text(path: str | PathLike[str] | TextIO, encoding: str) -> str:
@@ -110,7 +110,7 @@ def _read_text(path: str | PathLike[str] | TextIO, encoding: str) -> str:
         raise ValueError("the file holds zero bytes: it is damaged, or needs encoding='utf-16-le'")
     if not text.strip():
         raise ValueError("the file is empty")
-    return text.lstrip("\ufeff").replace("\r\n", "\n")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _plainly_typed(column: pd.Series, decimal: str | None) -> pd.Series:

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hmmlit.tables.cells import Cells, is_text
+from hmmlit.tables.numbers import first_misfit
 
 _CLOCK = re.compile(r"(?:^|[\sT,]+)(?=\d\d?:\d\d)")
 _WEEKDAY_OR_ORDINAL = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b"
 _DAY_FORMATS = [
-    order.format(d="%d", m=month, y=year)
-    for order, month, year in product(
-        ["{d} {m} {y}", "{m} {d} {y}", "{y} {m} {d}"], ["%m", "%b"], ["%Y", "%y"]
-    )
-] + ["%m %Y", "%b %Y", "%Y %m", "%Y %b"]
+    *map(" ".join, product(["%d %m", "%m %d", "%d %b", "%b %d"], ["%Y", "%y"])),
+    *["%Y %m %d", "%y %m %d", "%Y %b %d", "%m %Y", "%b %Y", "%Y %m", "%Y %b"],
+]
 
 
 def read_times(column: pd.Series, date_format: str | None, decimal: str | None) -> pd.Series:
@@ -23,7 +22,7 @@ def read_times(column: pd.Series, date_format: str | None, decimal: str | None) 
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
     if isinstance(column.dtype, pd.CategoricalDtype) and is_text(column) and column.cat.ordered:
-        return column.cat.codes.where(column.notna()).rename(column.name)
+        return pd.Series(column.cat.codes.where(column.notna()), name=column.name)
     if column.dtype.kind in "mM" or (column.dtype.kind in "iuf" and date_format is None):
         return column
     cells = Cells.of(column)
@@ -45,7 +44,9 @@ def read_times(column: pd.Series, date_format: str | None, decimal: str | None) 
 
 def _to_dates(texts: np.ndarray | pd.Index, form: str) -> pd.DatetimeIndex:
     """Parse in one format. Times with an offset become UTC, and what does not fit is NaT."""
-    return pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True).tz_localize(None)
+    stamps = pd.Index(texts)
+    stamps = stamps.where(~stamps.isin(["now", "today"]))  # pandas would read the clock for these
+    return pd.to_datetime(stamps, format=form, errors="coerce", utc=True).tz_localize(None)
 
 
 def _are_compact_dates(texts: np.ndarray, numbers: np.ndarray) -> bool:
@@ -72,17 +73,19 @@ def _spelled_dates(cells: Cells) -> pd.Index:
     readings = {form: _to_dates(words, form) for form in _DAY_FORMATS}
     fitting = [dates[day_codes] for dates in readings.values() if not dates.hasnans]
     if not fitting:
-        closest = min(readings.values(), key=lambda dates: dates.isna().sum()).isna()[day_codes]
-        numeric = np.array([text.isdigit() for text in cells.texts])
+        closest = min(readings.values(), key=lambda dates: np.count_nonzero(dates.isna())).isna()[
+            day_codes
+        ]
+        odd = first_misfit(cells.texts, None) or np.argmax(closest)
         raise ValueError(
-            f"{cells.cite(np.argmax(closest & ~numeric))} is not a number or a date like the "
+            f"{cells.cite(odd)} is not a number or a date like the "
             "rest of its column. Correct it, or pass a date_format such as '%d/%m/%Y'"
         )
     for other in fitting[1:]:
         if (differs := other != fitting[0]).any():
-            k = differs.argmax()
+            k = int(differs.argmax())
             raise ValueError(
                 f"{cells.cite(k)} is ambiguous: {fitting[0][k]:%d %B %Y} or {other[k]:%d %B %Y}? "
-                "Pass a date_format, such as '%d/%m/%Y' (day first) or '%m/%d/%Y' (month first)"
+                "Pass a date_format, such as '%d/%m/%Y' or '%m/%d/%y %H:%M'"
             )
     return fitting[0] + clock

@@ -27,9 +27,10 @@ def from_frame(
     step: Any = None,
     symbols: Iterable[Any] | None = None,
     missing: Any = None,
-    ignore_case: bool = True,
+    merge_spellings: bool = True,
     decimal: str | None = None,
     date_format: str | None = None,
+    as_read: bool = False,
 ) -> Sequences:
     """Collect the rows of a table into sequences, remembering which row each step came from.
 
@@ -51,12 +52,14 @@ def from_frame(
         The symbols that may occur. Any other cell is refused.
     missing : value or list, optional
         What marks a missing observation besides a blank, such as ``["NA", -999]``.
-    ignore_case : bool
-        Whether ``"Cough"`` and ``"cough"`` are one symbol, or one sequence's name.
+    merge_spellings : bool
+        Whether ``"Cough"``, ``"cough."`` and ``"cough"`` are one symbol, or one name.
     decimal : {".", ","}, optional
         The decimal mark of numbers that are held as text, where they leave it in doubt.
     date_format : str, optional
         A ``strptime`` format for dates that are held as text, where they leave it in doubt.
+    as_read : bool
+        Whether ``decode`` shows the values and times as they were read, not as they stand.
 
     Returns
     -------
@@ -81,18 +84,21 @@ def from_frame(
     alphabet = None if symbols is None else list(symbols)
     markers = None if missing is None else listed(missing)
     columns = [
-        read_values(_column(frame, name), alphabet, markers, decimal, ignore_case)
+        read_values(find_column(frame, name), alphabet, markers, decimal, merge_spellings)
         for name in listed(value)
     ]
     ids, names = _identify(
-        [_column(frame, name) for name in listed(sequence)], len(frame), ignore_case
+        [find_column(frame, name) for name in listed(sequence)], len(frame), merge_spellings
     )
+    read = list(columns)
     if time is None:
         order = np.argsort(ids, kind="stable")
         steps = np.ones(len(frame))
     else:
-        times = _complete(read_times(_column(frame, time), date_format, decimal))
-        order = np.lexsort((times.values, ids))
+        times = _complete(read_times(find_column(frame, time), date_format, decimal))
+        read.append(times)
+        order = np.argsort(times.array, kind="stable")
+        order = order[np.argsort(ids[order], kind="stable")]
         steps = count_steps(times.iloc[order], np.diff(ids[order], prepend=-1) > 0, step)
 
     require_at_most(
@@ -100,12 +106,15 @@ def from_frame(
     )
     positions = np.full(int(steps.sum()), -1)
     positions[np.cumsum(steps, dtype=np.int64) - 1] = order
+    rows = frame.copy(deep=False)
+    for column in read if as_read else ():
+        rows[column.name] = column.array
     return Sequences(
         _gather(columns, positions),
         np.bincount(ids[order], weights=steps).astype(np.int64),
         names=names,
         features=[column.name for column in columns],
-        rows=Rows(frame.copy(deep=False), positions),
+        rows=Rows(rows, positions),
     )
 
 
@@ -124,7 +133,7 @@ def matching(names: Iterable[Any], wanted: Any) -> list[int]:
     return exact or [k for k, name in enumerate(names) if tidy(name).casefold() == key]
 
 
-def _column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """Return a column, or a level of the index."""
     found = matching(frame.columns, name)
     if len(found) > 1:
@@ -150,13 +159,13 @@ def _complete(column: pd.Series) -> pd.Series:
 
 
 def _identify(
-    columns: list[pd.Series], n_rows: int, ignore_case: bool
+    columns: list[pd.Series], n_rows: int, merge_spellings: bool
 ) -> tuple[np.ndarray, list[Any] | None]:
     """Number the sequences in the order of their names, which no order of rows can change."""
     if not columns:
         return np.zeros(n_rows, np.int64), None
     keys = [
-        _complete(read_labels(Cells.of(column), ignore_case) if is_text(column) else column)
+        _complete(read_labels(Cells.of(column), merge_spellings) if is_text(column) else column)
         for column in columns
     ]
     ids, names = (keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)).factorize(
@@ -168,9 +177,9 @@ def _identify(
 def _gather(columns: list[pd.Series], positions: np.ndarray) -> np.ndarray:
     """Put the observations in sequence order, with missing ones in the gaps."""
     if len(columns) == 1 and columns[0].dtype.kind not in "iuf":
-        return np.append(columns[0].to_numpy(object, na_value=None), None)[positions]
+        return np.append(columns[0].to_numpy(object), np.nan)[positions]
     for column in columns:
-        if is_text(column):
+        if is_text(column) or column.dtype.kind in "mM":
             row = column.notna().argmax()
             raise ValueError(
                 f"several value columns must all hold numbers, but {place(column, row)} is "

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -73,8 +74,9 @@ def read_long(
             raise ValueError(f"a quote in row {first + int(line[1])} is never closed") from None
         raise
     table = table.iloc[2:].set_axis(table.index[2:] + first)
-    if (filled := ~_all_equal(table.iloc[:, -1:], [""])).any():
-        raise ValueError(too_long.format(table.index[filled.argmax()]))
+    spare = table.iloc[:, -1]
+    if "".join(spare.to_numpy()).strip():
+        raise ValueError(too_long.format(spare.str.strip().ne("").idxmax()))
     used = [k for k, name in enumerate(header) if name or any(table[k])]
     header = [header[k] for k in used]
     table = table[used].set_axis(header, axis=1)
@@ -82,10 +84,16 @@ def read_long(
     if len(header) > 1:
         table = table[~_all_equal(table, header)]
     table = _without_empty_rows(table, keep_inner=len(header) == len(values))
-    last = next((cell for cell in table.tail(1).to_numpy().flat if cell.strip()), "")
-    if len(header) > 1 and re.fullmatch(r"(?i)\s*(grand )?(totals?|sum)\W*", last):
-        raise ValueError(f"row {table.index[-1]} is a total, not an observation: remove it")
+    if len(header) > 1 and len(table):
+        refuse_total(table.index[-1], table.iloc[-1])
     return table
+
+
+def refuse_total(number: int, cells: Iterable[str]) -> None:
+    """Refuse a last row that begins with the word "total"."""
+    first = next((cell for cell in cells if cell.strip()), "")
+    if re.fullmatch(r"(?i)\s*(grand )?(totals?|sum)\W*", first):
+        raise ValueError(f"row {number} is a total, not an observation: remove it")
 
 
 def _without_empty_rows(table: pd.DataFrame, keep_inner: bool) -> pd.DataFrame:
@@ -93,11 +101,10 @@ def _without_empty_rows(table: pd.DataFrame, keep_inner: bool) -> pd.DataFrame:
     empty = _all_equal(table, [""] * table.shape[1])
     if not keep_inner or empty.all():
         return table[~empty]
-    filled = np.flatnonzero(~empty)
-    inner = slice(filled[0], filled[-1] + 1)
+    inner = slice(np.flatnonzero(~empty)[-1] + 1)
     if empty[inner].any():
         warn(
-            f"the empty row {table.index[inner][empty[inner].argmax()]} is read as a missing "
+            f"the empty row {table.index[empty][0]} is read as a missing "
             "observation, since the file has only value columns. Remove it if it is not one"
         )
     return table.iloc[inner]

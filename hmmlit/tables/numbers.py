@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 LOOKS_NUMERIC = r"[-+\u2212(<>$€£¥'\s]*[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*"
-_SPACERS = " '\u2019\u00a0\u202f\u2009"
+# What may stand between groups of three digits, for each decimal mark.
+_SPACERS = {".": ", '\u2019\u00a0\u202f\u2009", ",": ". '\u2019\u00a0\u202f\u2009"}
 
 
 class AmbiguousNumber(ValueError):
@@ -17,9 +18,7 @@ def parse_numbers(texts: np.ndarray, decimal: str | None) -> np.ndarray | None:
 
     ``decimal`` is the decimal mark, or None to accept whichever fits.
     """
-    lines = "\n".join([*texts, ""]).replace("\u2212", "-")
-    if lines.count("\n") != len(texts):
-        return None
+    lines = _as_lines(texts)
     marks = decimal or (".," if "." in lines or "," in lines else ".")
     readings = [values for mark in marks if (values := _read(lines, mark)) is not None]
     if len(readings) == 2:
@@ -27,14 +26,28 @@ def parse_numbers(texts: np.ndarray, decimal: str | None) -> np.ndarray | None:
     return readings[0] if readings else None
 
 
-def _read(lines: str, mark: str) -> np.ndarray | None:
-    """Read one number a line. A single match over all lines keeps the loop out of Python."""
-    spacers = _SPACERS + ("," if mark == "." else ".")
-    whole = rf"[1-9][0-9]{{0,2}}(?:[{spacers}][0-9]{{3}})++|[0-9]++"
+def first_misfit(texts: np.ndarray, decimal: str | None) -> int:
+    """Return the index of the first text that is not a number, in the notation that fits best."""
+    lines = _as_lines(texts)
+    return lines.count("\n", 0, max(_fitting(lines, mark) for mark in decimal or ".,"))
+
+
+def _as_lines(texts: np.ndarray) -> str:
+    """Put one text on each line, so that a single match can check them all."""
+    return "\0".join([*texts, ""]).replace("\n", "_").replace("\0", "\n").replace("\u2212", "-")
+
+
+def _fitting(lines: str, mark: str) -> int:
+    """Return where the first line that is not a number begins."""
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{_SPACERS[mark]}][0-9]{{3}})++|[0-9]++"
     number = rf"[-+]?(?:(?:{whole})(?:[{mark}][0-9]*+)?|[{mark}][0-9]++)(?:[eE][-+]?[0-9]++)?"
-    if not re.fullmatch(rf"(?:{number}\n)*+", lines):
+    return next(re.finditer(rf"(?:{number}\n)*+", lines)).end()
+
+
+def _read(lines: str, mark: str) -> np.ndarray | None:
+    if _fitting(lines, mark) < len(lines):
         return None
-    for spacer in spacers:
+    for spacer in _SPACERS[mark]:
         lines = lines.replace(spacer, "")
     plain = np.array(lines.replace(mark, ".").split(), object)
     try:

@@ -1,6 +1,6 @@
 """From time stamps to steps: an HMM takes one step from each observation to the next."""
 
-from datetime import timedelta
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ def count_steps(times: pd.Series, starts: np.ndarray, step: Any) -> np.ndarray:
     """
     later = np.flatnonzero(~starts)
     steps = np.ones(len(times))
-    intervals = pd.Index(times.array[later] - times.array[later - 1])  # type: ignore[operator]
+    intervals = pd.Index(times.array[later] - times.array[later - 1])
 
     def pair(k: Any) -> str:
         i = later[k]
@@ -55,22 +55,24 @@ def count_steps(times: pd.Series, starts: np.ndarray, step: Any) -> np.ndarray:
     return steps
 
 
-def _in_steps(times: pd.Series, later: np.ndarray, intervals: pd.Index, step: Any) -> np.ndarray:
+def _in_steps(times: pd.Series, later: np.ndarray, intervals: Any, step: Any) -> np.ndarray:
     """Measure the intervals in units of ``step``."""
-    dated = times.dtype.kind in "mM"
-    if dated != isinstance(step, str | timedelta | np.timedelta64 | pd.offsets.BaseOffset):
-        wanted = "a frequency such as '1D', '15min' or 'MS'" if dated else "a number"
-        raise ValueError(f"step must be {wanted} for column {times.name!r}, not {step!r}")
-    size = (
-        to_offset(pd.Timedelta(step) if isinstance(step, np.timedelta64) else step)
-        if dated
-        else step
-    )
-    if not (size.n if dated else size) > 0:
-        raise ValueError(f"step must be positive, not {step!r}")
-    if not dated:
-        return np.asarray(intervals / size, float)
-    if isinstance(size, pd.offsets.Tick | pd.offsets.Day):
+    if times.dtype.kind not in "mM":
+        if not isinstance(step, Real) or not float(step) > 0:
+            raise ValueError(
+                f"step must be a number above 0 for column {times.name!r}, not {step!r}"
+            )
+        return np.asarray(intervals / step, float)
+    try:
+        size = to_offset(pd.Timedelta(step) if isinstance(step, np.timedelta64) else step)
+    except (ValueError, TypeError):
+        size = pd.offsets.Day(0)
+    is_fixed = isinstance(size, pd.offsets.Tick | pd.offsets.Day)
+    if size.n < 1 or not (is_fixed or times.dtype.kind == "M"):
+        raise ValueError(
+            f"step must be a frequency such as '1D' or '15min' for {times.name!r}, not {step!r}"
+        )
+    if is_fixed:
         return np.asarray(intervals / pd.Timedelta(size.nanos), float)
     # Months and working days have no fixed length, so count the boundaries that are crossed.
     boundaries = pd.date_range(times.min().normalize(), times.max(), freq=size.base)

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from hmmlit.tables.cells import tidy
-from hmmlit.tables.frames import matching
+from hmmlit.tables.cells import tidy, warn
+from hmmlit.tables.frames import find_column
+from hmmlit.tables.long_form import refuse_total
 from hmmlit.tables.numbers import LOOKS_NUMERIC
 
 
@@ -24,27 +26,32 @@ def read_wide(
     header = rows.pop(first + 1) if sequence or columns else []
     if not rows:
         raise ValueError("the table has no rows")
-    if not header and not sure:
-        _refuse_labels(rows)
-    ids = [matching(header, name)[0] for name in sequence]
     names = pd.DataFrame({"sequence": range(len(rows))}, list(rows))
+    table, times = list(rows.values()), None
     if header:
         if long := [number for number, cells in rows.items() if len(cells) > len(header)]:
             raise ValueError(f"row {long[0]} has more cells than the header")
-        steps = [matching(header, name)[0] for name in columns] if columns else _steps(header, ids)
-        table = [cells + [""] * (len(header) - len(cells)) for cells in rows.values()]
-        if ids:
-            names = pd.DataFrame(table, list(rows), header, object).iloc[:, ids]
+        refuse_total(max(rows), table[-1])
+        padded = [cells + [""] * (len(header) - len(cells)) for cells in table]
+        grid = pd.DataFrame(padded, list(rows), header, object)
+        if sequence:
+            names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
             _refuse_repeats(names)
-        rows = {
-            number: _trim([cells[k] for k in steps]) or [""]
-            for number, cells in zip(rows, table, strict=True)
-        }
-    lengths = np.array([len(cells) for cells in rows.values()])
+        if columns:
+            grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
+        else:
+            grid, times = _in_order(grid.drop(columns=names.columns))
+        table = list(map(_trim, grid.to_numpy().tolist()))
+        if [] in table:
+            warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
+            table = [cells or [""] for cells in table]
+    elif not sure:
+        _refuse_labels(rows)
+    lengths = np.array(list(map(len, table)))
     frame = names.iloc[np.repeat(np.arange(len(rows)), lengths)]
     step = np.arange(len(frame)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    values = pd.Series([cell for cells in rows.values() for cell in cells], frame.index, object)
-    return frame.assign(step=step, value=values)
+    values = pd.Series(list(chain.from_iterable(table)), frame.index, object)
+    return frame.assign(step=step if times is None else times[step], value=values)
 
 
 def _split_rows(body: str, first: int, sep: str) -> dict[int, list[str]]:
@@ -70,20 +77,24 @@ def _trim(cells: list[str]) -> list[str]:
     return cells
 
 
-def _steps(header: list[str], ids: list[int]) -> list[int]:
-    """Take the other columns as steps, unless one stands out, as ``class`` does from ``day1``."""
-    steps = [k for k in range(len(header)) if k not in ids]
-    unnumbered = [header[k] for k in steps if not re.search(r"\d", header[k])]
-    if not steps or 0 < len(unnumbered) < len(steps):
+def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
+    """Sort columns such as ``day1``, ``day2`` by their numbers, and return those as the times."""
+    header = list(grid.columns)
+    stems = [re.sub(r"[0-9]+", "0", name.casefold()) for name in header]
+    if not header or (len(set(stems)) > 1 and "0" in "".join(stems)):
+        odd = min(header, key=lambda name: stems.count(stems[header.index(name)]), default="")
         raise ValueError(
-            f"the columns {unnumbered} do not look like steps. List the steps in columns=[...], "
-            "or pass value= if the file has one observation a row"
+            f"the column {odd!r} does not look like the other steps. List the steps in "
+            "columns=[...], or pass value= if the file has one observation a row"
         )
-    return steps
+    if stems[0].count("0") != 1 or "-0" in stems[0]:
+        return grid, None
+    times = np.array([int(re.findall(r"[0-9]+", name)[0]) for name in header])
+    return grid.iloc[:, times.argsort()], np.sort(times)
 
 
 def _refuse_repeats(names: pd.DataFrame) -> None:
-    repeated = names.map(lambda name: tidy(name).casefold()).duplicated()
+    repeated = names.map(tidy).duplicated()
     if repeated.any():
         raise ValueError(
             f"row {repeated.idxmax()} repeats the name of a sequence, "
@@ -123,7 +134,7 @@ def _are_labels(edge: list[str], rest: list[str]) -> bool:
     """Tell whether cells count 0, 1, 2, ... or are words that occur nowhere else."""
     labels = [text for cell in edge if (text := tidy(cell).casefold())]
     others = {tidy(cell).casefold() for cell in set(rest)}
-    if all(re.fullmatch(LOOKS_NUMERIC, label) for label in labels):
+    if 2 * sum(bool(re.fullmatch(LOOKS_NUMERIC, label)) for label in labels) > len(labels):
         counting = [[str(k + start) for k in range(len(labels))] for start in (0, 1)]
         return len(labels) > 2 and labels in counting and not others.issuperset(labels)
     return len(set(labels)) == len(labels) and others.isdisjoint(labels)

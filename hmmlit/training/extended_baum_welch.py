@@ -71,8 +71,8 @@ def own_statistics(emission: Emission, diagonal: bool = False) -> np.ndarray:
         raise TypeError(f"discriminative training needs a built-in emission family, not {family}")
     ones = np.ones((*emission.means.shape, 1))
     products = emission.covariances.reshape(*emission.means.shape, -1)
-    if diagonal and products.shape[-1] > 1:
-        products = products * np.eye(emission.n_features)
+    if products.shape[-1] > 1:  # a full covariance is collected as its lower triangle
+        products = products * (np.eye if diagonal else np.tri)(emission.n_features)
     moments = np.concatenate([ones, 0 * ones, products], axis=-1)
     if isinstance(emission, Gaussian):
         return moments.reshape(n, -1)
