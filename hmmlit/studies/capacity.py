@@ -141,7 +141,7 @@ def _learning_trial(rng: np.random.Generator, n_sequences: int) -> list[dict[str
     truth, length = echo_model(3), 10
     data = truth.sample(length, n_sequences, rng).observations
     models = {
-        "free HMM": hl.fit(data, truth.n_states, symbols=[0, 1], rng=rng, restarts=3).model,
+        "free HMM": hl.fit(data, truth.n_states, symbols=[0, 1], rng=rng).model,
         "structured HMM": baum_welch(echo_model(3, 0.5), data, pseudocount=1).model,
         "echo": _fitted_echo(data.values.reshape(-1, length)),
     }

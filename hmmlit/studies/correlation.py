@@ -1,5 +1,7 @@
 """Bilmes's section 3.5: the covariance formula, and his Fig. 2 on spoken digits."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,7 @@ from hmmlit.studies.runner import run_trials
 PHONES = (4, 3, 2, 3, 3, 3, 4, 5, 2, 3)  # in the American English words zero to nine
 STATES_PER_PHONE = (1, 2, 4)
 LAGS = np.arange(1, 13)
+PLAIN_FIT: dict[str, Any] = {"restarts": 1, "pseudocount": 0}
 
 
 def printed_formula(model: HMM, lag: int) -> np.ndarray:
@@ -58,7 +61,7 @@ def utterances() -> list[Sequences]:
 
 def word_model(speech: Sequences, n_states: int) -> HMM:
     """A banded left-right model with diagonal Gaussians, trained from equal segments."""
-    return hl.fit(speech, n_states, "gaussian", "banded", rng=0, restarts=1, tol=1e-3).model
+    return hl.fit(speech, n_states, "gaussian", "banded", rng=0, tol=1e-3, **PLAIN_FIT).model
 
 
 @cached
@@ -69,7 +72,7 @@ def word_information(rng: int = 0) -> pd.DataFrame:
     """
     generator, tables = np.random.default_rng(rng), []
     for digit, speech in enumerate(utterances()):
-        mixture = hl.fit(speech, 1, "mixture", rng=generator, n_components=8, restarts=1, tol=1e-2)
+        mixture = hl.fit(speech, 1, "mixture", rng=generator, n_components=8, tol=1e-2, **PLAIN_FIT)
         models = {"iid": mixture.model}
         models |= {f"{k} a phone": word_model(speech, k * PHONES[digit]) for k in STATES_PER_PHONE}
         sources = {

@@ -18,9 +18,9 @@ HARMONICS = np.arange(1, BAND + 1)
 def exceptions() -> dict[str, HMM]:
     """Stationary models that the paper's conditions rule out."""
     coins = Categorical([[0.5, 0.5], [0.9, 0.1], [0.2, 0.8]])
-    fork = [[0.5, 0.25, 0.25], [0, 1, 0], [0, 0, 1]]
+    fork = np.array([[0.5, 0.25, 0.25], [0, 1, 0], [0, 0, 1]])
     return {
-        "tied left-right": HMM([1, 0], [[0.8, 0.2], [0, 1]], coins.take([1, 1])),
+        "tied left-right": HMM([1, 0], [[0.8, 0.2], [0.0, 1.0]], coins.take([1, 1])),
         "balanced rows": iid_models()["balanced rows"],
         "two endings": HMM([0, 0.5, 0.5], fork, coins),
     }

@@ -19,7 +19,7 @@ def same_process(first: HMM, second: HMM) -> bool:
 
     Nothing is enumerated. Run side by side, the models have N states in all, so their backward
     vectors span at most N dimensions. It is enough to compare them, to within 1e-9, on
-    sequences whose backward vectors are a basis of that span.
+    sequences whose backward vectors are a basis of that span. Time grows as M N³.
 
     Parameters
     ----------
