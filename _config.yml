@@ -64,4 +64,3 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_merge_streams: true
     nb_render_markdown_format: myst
-    viewcode_follow_imported_members: true

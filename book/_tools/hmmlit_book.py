@@ -1,9 +1,15 @@
-"""A Sphinx extension that spreads the book's pages over the cores and reports their run times."""
+"""The book's Sphinx extension: parallel pages, run times and notebook downloads."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
 
 import sphinx.builders
 from jupyter_client import KernelManager
 from myst_nb.sphinx_ import NbMetadataCollector
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 # These pages reuse the chapters' studies through the cache, so they run last.
@@ -17,6 +23,28 @@ def one_page_a_task(pages: list[str], n_processes: int) -> list[list[str]]:
     return [[page] for page in order[:n_processes] + order[n_processes:][::-1]]
 
 
+def allow_parallel_reading(app: Sphinx, config: Config) -> None:
+    # Both act only after the pages are read, but do not say that they are safe.
+    for name in ("sphinx-mathjax-offline", "sphinx_multitoc_numbering"):
+        app.extensions[name].parallel_read_safe = True
+
+
+def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """Add the executed notebook to the download menu, as the theme does only beside Binder."""
+    executed = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
+    if executed.exists():
+        copy = Path(app.outdir) / "_sources" / f"{page}.ipynb"
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(executed, copy)
+        context["ipynb_source"] = f"{page}.ipynb"
+
+
+def drop_backlinks(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """Remove the links from source listings to the API, which go astray for re-exported names."""
+    if page.startswith("_modules/"):
+        context["body"] = re.sub(r'<a class="viewcode-back".*?</a>\n?', "", context["body"])
+
+
 def print_run_times(app: Sphinx, error: Exception | None) -> None:
     for page, data in sorted(NbMetadataCollector.get_doc_data(app.env).items()):
         if "exec_data" in data:
@@ -26,7 +54,8 @@ def print_run_times(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> ExtensionMetadata:
     sphinx.builders.make_chunks = one_page_a_task
     KernelManager.transport_encryption.default_value = "auto"  # or each kernel prints a warning
-    # It only copies files when the build ends, but does not say that it is safe.
-    app.extensions["sphinx-mathjax-offline"].parallel_read_safe = True
+    app.connect("config-inited", allow_parallel_reading)
+    app.connect("html-page-context", offer_notebook, priority=400)
+    app.connect("html-page-context", drop_backlinks)
     app.connect("build-finished", print_run_times)
     return {"parallel_read_safe": True}

@@ -26,8 +26,8 @@ def test_every_public_name_is_in_the_api_reference():
     methods = [
         f"hmmlit.{cls.__name__}.{name}"
         for cls in (hl.HMM, hl.Sequences, hl.Emission)
-        for name, value in inspect.getmembers(cls, inspect.isroutine)
-        if name[0] != "_"
+        for name, value in vars(cls).items()
+        if name[0] != "_" and inspect.isroutine(value)
     ]
     names = {*public_names(hl), *methods}
     assert {"hmmlit.fit", "hmmlit.topology.banded", "hmmlit.HMM.viterbi"} <= names
