@@ -8,6 +8,13 @@ parts:
       - file: book/foundations/forward-backward
       - file: book/foundations/viterbi
       - file: book/foundations/baum-welch
+  - caption: "Bilmes: what HMMs can do"
+    numbered: 1
+    chapters:
+      - file: book/bilmes/iid
+      - file: book/bilmes/correlation
+      - file: book/bilmes/stationarity
+      - file: book/bilmes/capacity
   - caption: Reference
     chapters:
       - file: book/reference/api
