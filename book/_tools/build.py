@@ -26,6 +26,9 @@ def build(out: Path, page: str | None) -> bool:
         toc = out / "toc.yml"
         toc.write_text(f"root: book/{page}\nentries: [file: book/reference/references]\n")
         overrides |= {"external_toc_path": str(toc), "suppress_warnings": ["ref.doc"]}
+    else:
+        # Raised in one of Sphinx's workers, an error loses its message. A warning keeps it.
+        overrides |= {"nb_execution_raise_on_error": False, "nb_execution_show_tb": True}
     os.environ["TQDM_DISABLE"] = "1"
     status = build_sphinx(
         ROOT,
