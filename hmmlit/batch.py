@@ -13,8 +13,9 @@ from hmmlit.emissions.base import Densities, ObservationError
 from hmmlit.inference import sweep as tasks
 from hmmlit.inference.chain import CHUNK_STEPS, Chunk
 from hmmlit.inference.viterbi import viterbi
+from hmmlit.inputs import as_sequences
 from hmmlit.limits import MAX_CELLS, require_at_most
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.sequences import Sequences
 
 if TYPE_CHECKING:
     from hmmlit.model import HMM

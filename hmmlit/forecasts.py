@@ -50,7 +50,9 @@ class Predictive:
         """The observation's covariance, of shape (..., D, D)."""
         means, covariances = self.emission.moments()
         gaps = means - self.mean[..., None, :]
-        return np.tensordot(self.weights, covariances, 1) + (gaps * self.weights[..., None]).mT @ gaps
+        return (
+            np.tensordot(self.weights, covariances, 1) + (gaps * self.weights[..., None]).mT @ gaps
+        )
 
     def log_density(self, values: ArrayLike) -> np.ndarray:
         """Return the log-density of each of V candidate observations, of shape (..., V)."""
@@ -107,7 +109,7 @@ class Stream:
     >>> stream = hl.examples.diary_model().stream()
     >>> _ = stream.update(["fine", "cough"])
     >>> stream.update(["fever"]).round(3)
-    array([[0.23, 0.77]])
+    array([[0.279, 0.721]])
     """
 
     def __init__(self, model: HMM) -> None:

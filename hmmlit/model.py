@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit.batch import Batch
-from hmmlit.checks import distinct_labels, probability_rows, whole_number
+from hmmlit.checks import distinct_labels, probability_rows
 from hmmlit.compiled.jit import frozen
 from hmmlit.emissions.base import Emission, Immutable
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.forecasts import Forecast, Stream, forecast_from
-from hmmlit.inference.chain import Chain, Chunk
-from hmmlit.inference.sampling import cumulative, walk, walk_back
-from hmmlit.inference.sweep import FILTER, LOG_FILTER, POSTERIOR
-from hmmlit.limits import MAX_CELLS, require_at_most
-from hmmlit.sequences import Sequences, offsets_of
+from hmmlit.inference.chain import Chain
+from hmmlit.inference.sampling import cumulative
+from hmmlit.inference.sweep import FILTER, POSTERIOR
+from hmmlit.simulation import Sample, draw_paths, draw_sequences
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,13 +32,6 @@ class Decoding(NamedTuple):
 
     path: Any
     log_prob: Any
-
-
-class Sample(NamedTuple):
-    """Observations and the states that emitted them: arrays, or `Sequences` for many."""
-
-    observations: Any
-    states: Any
 
 
 class HMM(Immutable):
@@ -95,7 +87,9 @@ class HMM(Immutable):
             raise ValueError(f"emission has {emission.n_states} states, but initial has {n}")
         names = tuple(range(n)) if states is None else distinct_labels(states, "states", n)
         groups = None if tied is None else _checked_groups(tied, emission)
-        vars(self).update(initial=law, transition=matrix, emission=emission, states=names, tied=groups)
+        vars(self).update(
+            initial=law, transition=matrix, emission=emission, states=names, tied=groups
+        )
 
     @property
     def n_states(self) -> int:
@@ -104,7 +98,7 @@ class HMM(Immutable):
 
     @property
     def n_parameters(self) -> int:
-        """The number of free parameters. Zeros are taken as structure, and tied states count once."""
+        """The number of free parameters. Zeros are structure, and tied states count once."""
         emission = self.emission
         if self.tied is not None:
             emission = emission.take(np.unique(self.tied, return_index=True)[1])
@@ -221,19 +215,7 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().sample(7, n_sequences=3, rng=0).observations
         <Sequences: 3 of 7 steps>
         """
-        offsets = _sample_offsets(length, n_sequences, self.emission.n_features or 1)
-        generator = np.random.default_rng(rng)
-        uniforms = generator.random(offsets[-1])
-        states = np.empty(len(uniforms), np.int64)
-
-        def run(chunk: Chunk) -> None:
-            walk(self._cumulative, chunk.offsets, uniforms[chunk.steps], states[chunk.steps])
-
-        self._chain.run_chunks(run, offsets)
-        observations = np.asarray(self.emission.sample(states, generator))
-        if n_sequences is None and np.ndim(length) == 0:
-            return Sample(observations, states)
-        return Sample(Sequences.wrap(observations, offsets), Sequences.wrap(states, offsets))
+        return draw_sequences(self, length, n_sequences, rng)
 
     def sample_paths(self, data: Any, n: int, rng: Seed = None) -> Any:
         """Draw `n` paths from the posterior, of shape (n, T), or a list with one for each sequence.
@@ -244,20 +226,7 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().sample_paths(hl.examples.DIARY, 100, rng=0).shape
         (100, 4)
         """
-        batch, n = Batch(self, data), whole_number(n, "n")
-        require_at_most(batch.n_steps * n, MAX_CELLS, "sampled states")
-        log_filter = batch.state_laws(LOG_FILTER)
-        uniforms = np.random.default_rng(rng).random((batch.n_steps, n))
-        paths = np.empty((batch.n_steps, n), np.int64)
-        with np.errstate(divide="ignore"):
-            log_transpose = np.log(self.transition.T.copy())
-
-        def run(chunk: Chunk) -> None:
-            steps = chunk.steps
-            walk_back(log_filter[steps], log_transpose, chunk.offsets, uniforms[steps], paths[steps])
-
-        self._chain.run_chunks(run, batch.offsets, 20 * (n + self.n_states))
-        return np.split(paths.T, batch.offsets[1:-1], axis=1) if batch.many else paths.T
+        return draw_paths(self, data, n, rng)
 
     def decode(self, data: Any, **options: Any) -> pd.DataFrame:
         """Return the data's own rows with states and posteriors; see :func:`hmmlit.tables.decode`.
@@ -324,17 +293,7 @@ def _checked_groups(tied: ArrayLike, emission: Emission) -> np.ndarray:
         differs = (array != array[first[group]]).reshape(len(array), -1).any(axis=1)
         if differs.any():
             state = differs.argmax()
-            raise ValueError(f"states {first[group[state]]} and {state} are tied, but their {name} differ")
+            raise ValueError(
+                f"states {first[group[state]]} and {state} are tied, but their {name} differ"
+            )
     return frozen(groups.astype(np.int64))
-
-
-def _sample_offsets(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
-    if np.ndim(length) == 0:
-        count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
-        length = whole_number(length, "length")
-        require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
-        return frozen(np.arange(0, length * count + 1, length))
-    if n_sequences not in (None, len(length)):
-        raise ValueError(f"there are {len(length)} lengths, but n_sequences is {n_sequences}")
-    require_at_most(np.sum(length, dtype=float) * n_features, MAX_CELLS, "sampled values")
-    return frozen(offsets_of(length))

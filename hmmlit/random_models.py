@@ -22,7 +22,9 @@ def random_rows(
     draws = 1 - rng.random(allowed.shape)
     if concentration is not None:
         # A gamma draw by way of its logarithm, which a small concentration cannot underflow.
-        logs = np.log(rng.gamma(concentration + 1, size=allowed.shape)) + np.log(draws) / concentration
+        logs = (
+            np.log(rng.gamma(concentration + 1, size=allowed.shape)) + np.log(draws) / concentration
+        )
         logs = np.where(allowed, logs, -np.inf)
         draws = np.maximum(np.exp(logs - logs.max(axis=-1, keepdims=True)), 1e-300)
     return uniform_rows(draws * allowed)

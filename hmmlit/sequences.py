@@ -1,9 +1,9 @@
-"""Many sequences as one flat array plus offsets, and the rules that tell one from many."""
+"""Many sequences as one flat array plus offsets."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,12 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit.compiled.jit import frozen
-from hmmlit.values import as_values, is_collection, is_missing
+from hmmlit.values import as_values, is_collection
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from hmmlit.emissions.base import Emission
 
 
 class Rows(NamedTuple):
@@ -76,9 +74,7 @@ class Sequences(Sequence[np.ndarray]):
             self.names, self.features, self.rows = data.names, data.features, data.rows
         else:
             values, lengths = _concatenate(data)
-        self._hold(values, offsets_of(lengths))
-        if self.offsets[-1] != len(values):
-            raise ValueError(f"lengths add up to {self.offsets[-1]}, not to {len(values)} steps")
+        self._hold(*end_to_end(values, lengths))
         if names is not None:
             self.names = tuple(names)
             if len(self.names) != len(self):
@@ -165,7 +161,9 @@ def _concatenate(data: Any) -> tuple[np.ndarray, list[int]]:
     try:
         lengths = list(map(len, parts))
     except TypeError:
-        k = next(k for k, part in enumerate(parts) if not (is_collection(part) or isinstance(part, str)))
+        k = next(
+            k for k, part in enumerate(parts) if not (is_collection(part) or isinstance(part, str))
+        )
         raise ValueError(
             f"item {k} is {parts[k]!r}, not a sequence; for one sequence write Sequences([data])"
         ) from None
@@ -192,9 +190,19 @@ def _in_one_column_order(parts: list[Any]) -> Iterator[Any]:
     for k, part in enumerate(parts):
         if columns and list(getattr(part, "columns", columns)) != columns:
             if set(part.columns) != set(columns):
-                raise ValueError(f"sequence {k} has the columns {list(part.columns)}, not {columns}")
+                raise ValueError(
+                    f"sequence {k} has the columns {list(part.columns)}, not {columns}"
+                )
             part = part[columns]
         yield part
+
+
+def end_to_end(values: np.ndarray, lengths: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return the steps with their offsets, once the lengths are seen to add up."""
+    offsets = offsets_of(lengths)
+    if offsets[-1] != len(values):
+        raise ValueError(f"lengths add up to {offsets[-1]}, not to {len(values)} steps")
+    return values, offsets
 
 
 def offsets_of(lengths: ArrayLike) -> np.ndarray:
@@ -209,87 +217,3 @@ def offsets_of(lengths: ArrayLike) -> np.ndarray:
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
-
-
-def as_sequences(
-    data: Any,
-    emission: Emission | None = None,
-    symbols: Collection[Any] | None = None,
-    numeric: bool = False,
-) -> tuple[Sequences, bool]:
-    """Return the data as `Sequences`, and whether it was many sequences rather than one.
-
-    A model's `emission` says how to read the forms that could be either. Without one, `symbols`
-    is the alphabet if that is known, and `numeric` says that the observations are measurements.
-    """
-    if isinstance(data, Sequences):
-        return data, True
-    n_features = None
-    if emission is not None:
-        symbols, n_features = getattr(emission, "symbols", None), emission.n_features
-        numeric = symbols is None
-    if isinstance(data, tuple) and _is_steps_and_lengths(data):
-        return Sequences(*data), True
-    if not isinstance(data, str) and not hasattr(data, "shape"):
-        if not isinstance(data, Iterable) or isinstance(data, dict | set | frozenset):
-            raise ValueError(f"data must be a sequence or a list of them, not {type(data).__name__}")
-        data = data if isinstance(data, list) else list(data)
-        if data and _is_many(data, symbols, numeric, n_features):
-            return Sequences(data), True
-    elif np.ndim(data) == 1 and data.dtype == object and is_collection(next(iter(data), None)):
-        return Sequences(data), True
-    values = as_values(data)
-    if values.ndim == 0 or len(values) == 0:
-        raise ValueError("there is no data: a sequence needs at least one step")
-    if values.ndim > 2 or (values.ndim == 2 and values.shape[1] > 1 and not numeric):
-        raise ValueError(
-            f"an array of shape {values.shape} could be one sequence or many: write "
-            "hl.Sequences(data) for one sequence a row, or data.ravel() for a single sequence"
-        )
-    sequences = Sequences.wrap(values, np.array((0, len(values))))
-    if hasattr(data, "columns"):
-        sequences.features = tuple(data.columns)
-    return sequences, False
-
-
-def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
-    if len(data) != 2 or not hasattr(data[0], "shape") or not is_collection(data[1]):
-        return False
-    steps, lengths = data[0], np.asarray(data[1])
-    if lengths.ndim != 1 or lengths.dtype.kind not in "iu":
-        return False
-    if steps.ndim == 1 and lengths.sum() == len(steps) and lengths.min() > 0:
-        raise ValueError(
-            "this pair could be steps and their lengths, or two sequences: write "
-            "hl.Sequences(X, lengths) or hl.Sequences([first, second])"
-        )
-    return bool(steps.ndim == 2)
-
-
-def _is_many(
-    items: list[Any], symbols: Collection[Any] | None, numeric: bool, n_features: int | None
-) -> bool:
-    first = next((item for item in items if not is_missing(item)), None)
-    if isinstance(first, str) and not numeric:
-        words = (item for item in items if isinstance(item, str) and len(item) > 1)
-        if symbols is not None:
-            letters = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
-            return letters and any(words)
-        if word := next(words, None):
-            raise ValueError(
-                f"{word!r:.40} could be one symbol or {len(word)}: write [data] for one sequence "
-                "of words, or hl.Sequences(data) for sequences of letters"
-            )
-    if first is None or not is_collection(first):
-        return False
-    is_table = numeric and all(
-        isinstance(item, list | tuple) and len(item) == len(first) for item in items
-    )
-    if not is_table or not len(first) or is_collection(first[0]):
-        return True
-    if n_features is None:
-        raise ValueError(
-            f"these lists of {len(first)} numbers could be rows of features or sequences: write "
-            "np.array(data) for one sequence, or hl.Sequences(data) for many"
-        )
-    return len(first) != n_features

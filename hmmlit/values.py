@@ -19,7 +19,9 @@ def is_missing(value: Any) -> bool:
 
 def is_collection(value: Any) -> bool:
     """Say whether a value holds several observations, as a list or an array does."""
-    return hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+    return (
+        hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+    )
 
 
 def as_values(data: Any) -> np.ndarray:
@@ -27,7 +29,9 @@ def as_values(data: Any) -> np.ndarray:
     if type(data) is np.ndarray:
         array = data
     elif isinstance(data, np.ma.MaskedArray):
-        array = np.where(data.mask, np.nan, data.data if data.dtype.kind in "biuf" else data.data.astype(object))
+        array = np.where(
+            data.mask, np.nan, data.data if data.dtype.kind in "biuf" else data.data.astype(object)
+        )
     elif hasattr(data, "__array__"):
         array = np.asarray(data)
     else:

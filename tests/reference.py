@@ -24,7 +24,10 @@ def log_densities(emission, x):
         return special.logsumexp(component_log_densities(emission, x), axis=2)
     return np.array(
         [
-            [_gaussian(row, *state) for state in zip(emission.means, emission.covariances, strict=True)]
+            [
+                _gaussian(row, *state)
+                for state in zip(emission.means, emission.covariances, strict=True)
+            ]
             for row in x
         ]
     )

@@ -5,18 +5,47 @@ import hashlib
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import types
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload_method, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_INLINE = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+
+class _SourceLibrary(JITCodeLibrary):
+    """Code that is only ever linked into a kernel.
+
+    numba would optimise it and make machine code of it, and then again for each caller up the
+    chain. Leaving both to the kernel alone makes the first call several times quicker.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, env: None)  # there is no machine code to tell
+
+
+class _SourceCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _SourceLibrary(target.codegen(), "source"), *rest)
+
+
+_COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_ROUTINE = {**_COMMON, "pipeline_class": _SourceCompiler}
+_INLINE = {**_ROUTINE, "forceinline": True}
 _method_names: set[str] = set()
 
 
@@ -24,7 +53,8 @@ _method_names: set[str] = set()
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
     texts = (path.read_bytes() for path in sorted(package.glob("*/*.py")))
-    return hashlib.sha256(b"".join(t for t in texts if b"compiled.jit import" in t or b"numba" in t)).hexdigest()
+    compiled = (text for text in texts if b"compiled.jit import" in text or b"numba.core" in text)
+    return hashlib.sha256(b"".join(compiled)).hexdigest()
 
 
 class _PackageCache(FunctionCache):
@@ -36,7 +66,7 @@ class _PackageCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher: Any = numba.njit(**_COMMON, nogil=True)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher._cache = _PackageCache(function)
     return dispatcher
@@ -49,7 +79,7 @@ def inline(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Mark a function that kernels call, and that is too large to copy into each caller."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return register_jitable(**_ROUTINE)(function)
 
 
 def inline_methods(cls: Class) -> Class:
@@ -62,7 +92,9 @@ def inline_methods(cls: Class) -> Class:
 
 
 def _register_method(name: str, example: Callable[..., Any]) -> None:
-    @overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_INLINE)
+    options: dict[str, Any] = {"strict": False, "jit_options": _INLINE}
+
+    @overload_method(types.BaseNamedTuple, name, **options)
     @wraps(example)  # numba reads the parameters from it
     def implementation(self: Any, *args: Any) -> Any:
         return getattr(self.instance_class, name, None)

@@ -33,6 +33,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _vector = _VectorType("Vector")
+_intrinsic: Any = intrinsic  # its stubs do not know that kernels leave out the first argument
 
 
 def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
@@ -88,7 +89,7 @@ for _operator, _name in [
         lower_builtin(_operator, *_kinds)(_lower(getattr(ir.IRBuilder, _name)))
 
 
-@intrinsic
+@_intrinsic
 def address(context: Any, array: Any) -> Any:
     """Point at the first element of a C-ordered array, which the caller must keep alive."""
 
@@ -98,10 +99,17 @@ def address(context: Any, array: Any) -> Any:
     return (types.CPointer(array.dtype)(array), generate) if array.layout == "C" else None
 
 
-@intrinsic
+@_intrinsic
 def advance(context: Any, pointer: Any, count: Any) -> Any:
     """Point `count` elements further on."""
     return pointer(pointer, types.intp), lambda c, builder, s, args: builder.gep(args[0], [args[1]])
+
+
+@_instruction(types.none)
+def keep_loops_short(builder: Any) -> Any:
+    """Stop LLVM from unrolling this function's loops, most of which go round once or twice."""
+    builder.function.attributes.add("optsize")
+    return keep_alive(builder)
 
 
 @_instruction(types.none)

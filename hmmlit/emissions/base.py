@@ -32,11 +32,11 @@ class ObservationError(ValueError):
 
 
 class Densities(NamedTuple):
-    """Step t has the densities `table[index[t]]`, or `table[t]` if the index is empty."""
+    """Step t has the densities `table[rows[t]]`, or `table[t]` if `rows` is empty."""
 
     table: np.ndarray
     logarithms: bool
-    index: np.ndarray
+    rows: np.ndarray
 
 
 class Immutable:
@@ -161,7 +161,9 @@ class Emission(ABC):
 
     def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
         """Average K members' parameters, each (K, N, ...), with shares (K, N) that sum to one."""
-        return self.replace(**{k: np.einsum("kn,kn...->n...", shares, v) for k, v in members.items()})
+        return self.replace(
+            **{k: np.einsum("kn,kn...->n...", shares, v) for k, v in members.items()}
+        )
 
     def tabulate(self, x: np.ndarray) -> Densities:
         """Return the densities for the kernels. A missing observation has density one."""
@@ -192,7 +194,9 @@ class Emission(ABC):
         used = np.flatnonzero(collected[:, 0] > NEGLIGIBLE)
         merged = copy.deepcopy(self.parameters)
         if len(used):
-            for name, rows in self.take(used).maximise(collected[used, 1:], prior).parameters.items():
+            for name, rows in (
+                self.take(used).maximise(collected[used, 1:], prior).parameters.items()
+            ):
                 merged[name] = merged[name].astype(float)
                 merged[name][used] = rows
         return self.replace(**merged)

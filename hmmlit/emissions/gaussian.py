@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -84,7 +84,10 @@ class Gaussian(VectorEmission):
         """Draw observations of shape (T, D)."""
         noise = rng.standard_normal((len(states), self.n_features))
         if not self._is_full:
-            return self.means[states] + noise * np.sqrt(self.covariances).reshape(self.means.shape)[states]
+            return (
+                self.means[states]
+                + noise * np.sqrt(self.covariances).reshape(self.means.shape)[states]
+            )
         for state, factor in enumerate(np.linalg.cholesky(self.covariances)):
             steps = np.flatnonzero(states == state)
             noise[steps] = noise[steps] @ factor.T
@@ -102,7 +105,7 @@ class Gaussian(VectorEmission):
                 sums[:, :, 0] += w.sum(axis=1)
                 sums[:, :, 1] += (w * deviations).sum(axis=1)
                 sums[:, :, 2:] += (w * deviations).mT @ deviations
-                cells = (slice(None), columns[:, :, None], 2 + columns[:, None, :])
+                cells: Any = (slice(None), columns[:, :, None], 2 + columns[:, None, :])
                 np.add.at(sums, cells, w[..., None] * unknown)
             x, weights = frozen(x[~incomplete]), frozen(weights[~incomplete])
         add_moments(x, self.means, weights, sums)
@@ -123,9 +126,13 @@ class Gaussian(VectorEmission):
             spreads = _floored(smoothed, floor)
         else:
             scatter = sums[:, :, 2] - weight * move * move
-            spreads = np.maximum((scatter + imaginary * prior.variance) / (weight + imaginary), floor)
+            spreads = np.maximum(
+                (scatter + imaginary * prior.variance) / (weight + imaginary), floor
+            )
         spreads = np.where(used, spreads, self.covariances.reshape(spreads.shape))
-        return self._trusting(means=self.means + move, covariances=spreads.reshape(self.covariances.shape))
+        return self._trusting(
+            means=self.means + move, covariances=spreads.reshape(self.covariances.shape)
+        )
 
     def log_prior(self, prior: Prior) -> np.ndarray:
         """Return the expected log-density of each state's imaginary observations, of shape (N,)."""
@@ -142,9 +149,11 @@ class Gaussian(VectorEmission):
         return self.means, self.covariances[:, :, None] * np.eye(self.n_features)
 
     def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
-        """Match the mean and covariance of the averaged densities, so members' disagreement counts."""
+        """Match the moments of the averaged densities, so that the members' disagreement counts."""
         gaps = members["means"] - np.einsum("kn,knd->nd", shares, members["means"])
-        between = gaps * gaps if self.covariances.ndim == 2 else gaps[..., None] * gaps[..., None, :]
+        between = (
+            gaps * gaps if self.covariances.ndim == 2 else gaps[..., None] * gaps[..., None, :]
+        )
         return super().average({**members, "covariances": members["covariances"] + between}, shares)
 
     @cached_property

@@ -7,15 +7,11 @@ import numpy as np
 
 from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, kernel
+from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 
 _TILE = 4 * LANES
 Four = tuple[Vector, Vector, Vector, Vector]
-
-
-@inline
-def _aligned(memory: np.ndarray) -> Pointer:
-    return simd.advance(simd.address(memory), -np.int64(memory.ctypes.data) // 8 % LANES)
 
 
 @inline
@@ -70,8 +66,7 @@ def log_densities(
     factors (N, D, D), and it gives NaN. `log_scales` (N, D) is log(2 pi) - 2 log(their diagonal).
     """
     n, n_features = means.shape
-    memory = np.empty(LANES + (2 * n_features + 1) * _TILE)
-    tile = _aligned(memory)
+    tile, memory = allocate((2 * n_features + 1) * _TILE)
     centred = simd.advance(tile, n_features * _TILE)
     totals = simd.advance(tile, 2 * n_features * _TILE)
     for start in range(0, len(x), _TILE):
@@ -128,8 +123,8 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
     deviations up to d. Only the diagonal form leaves out missing features.
     """
     n, n_features, width = out.shape
-    memory = np.zeros(LANES + (2 * n_features + n) * _TILE + out.size * LANES)
-    tile = _aligned(memory)
+    tile, memory = allocate((2 * n_features + n) * _TILE + out.size * LANES)
+    memory.fill(0.0)
     centred = simd.advance(tile, n_features * _TILE)
     weight_tile = simd.advance(centred, n_features * _TILE)
     sums = simd.advance(weight_tile, n * _TILE)
@@ -143,7 +138,12 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
             for d in range(n_features):
                 cell = (i * n_features + d) * width
                 a, b, c, e = _load(centred, d)
-                seen = _where_seen(a, one), _where_seen(b, one), _where_seen(c, one), _where_seen(e, one)
+                seen = (
+                    _where_seen(a, one),
+                    _where_seen(b, one),
+                    _where_seen(c, one),
+                    _where_seen(e, one),
+                )
                 known = _where_seen(a, a), _where_seen(b, b), _where_seen(c, c), _where_seen(e, e)
                 weighted = w[0] * known[0], w[1] * known[1], w[2] * known[2], w[3] * known[3]
                 _add_to(sums, cell, w, seen)

@@ -104,13 +104,21 @@ class GaussianMixture(VectorEmission):
     def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
         """Average the weights, and each component as a Gaussian."""
         weights = np.einsum("kn,knc->nc", shares, members["weights"])
-        flat = {name: np.stack(list(map(_by_component, members[name]))) for name in Gaussian.parameter_names}
-        return self._with(weights, self._components.average(flat, np.tile(shares, weights.shape[1])))
+        flat = {
+            name: np.stack(list(map(_by_component, members[name])))
+            for name in Gaussian.parameter_names
+        }
+        return self._with(
+            weights, self._components.average(flat, np.tile(shares, weights.shape[1]))
+        )
 
     @cached_property
     def _components(self) -> Gaussian:
         """All components as one Gaussian emission: component c of state i is number c N + i."""
-        arrays = {"means": _by_component(self.means), "covariances": _by_component(self.covariances)}
+        arrays = {
+            "means": _by_component(self.means),
+            "covariances": _by_component(self.covariances),
+        }
         return object.__new__(Gaussian)._trusting(**arrays)
 
     def _by_state(self, array: np.ndarray) -> np.ndarray:

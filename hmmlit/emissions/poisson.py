@@ -111,7 +111,9 @@ def _add_log_masses(x: np.ndarray, rates: np.ndarray, table: np.ndarray) -> None
                     table[t, i] += (count * logs[i] if count else 0.0) - rates[d, i] - log_factorial
             elif count > 0:
                 # Stirling's series, with the large terms cancelled before they are rounded.
-                rest = 0.5 * math.log(2 * math.pi * count) + (1 - 1 / (30 * count**2)) / (12 * count)
+                rest = 0.5 * math.log(2 * math.pi * count) + (1 - 1 / (30 * count**2)) / (
+                    12 * count
+                )
                 for i in range(len(logs)):
                     gap = count - rates[d, i]
                     near = gap > -0.5 * rates[d, i] and gap < rates[d, i]

@@ -66,7 +66,9 @@ class Prior:
         if isinstance(pseudocount, Pseudocounts):
             self.initial, self.transition, self.emission = map(_checked, pseudocount)
         else:
-            self.initial = self.transition = self.emission = non_negative(pseudocount, "pseudocount")
+            self.initial = self.transition = self.emission = non_negative(
+                pseudocount, "pseudocount"
+            )
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -82,7 +84,9 @@ class Prior:
         """
         x = self._x.reshape(len(self._x), -1)
         spread = np.arange(_SAMPLE_STEPS) * (math.sqrt(5) - 1) / 2 % 1  # in step with no period
-        steps = (spread * (len(x) - 1)).astype(int) if len(x) > _SAMPLE_STEPS else np.arange(len(x) - 1)
+        steps = (
+            (spread * (len(x) - 1)).astype(int) if len(x) > _SAMPLE_STEPS else np.arange(len(x) - 1)
+        )
         variance = _noise_variance(x[steps + 1] - x[steps])
         for d in np.flatnonzero(variance == 0):  # it moves rarely, or is rarely seen
             variance[d] = _noise_variance(np.diff(x[~np.isnan(x[:, d]), d])[:, None])[0]

@@ -1,12 +1,12 @@
 """The backward recursion, which turns the kept alphas into posteriors and expected counts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer
 from hmmlit.inference.arithmetic import Numbers
-from hmmlit.inference.blocks import GROUP, Blocks, add_outer_products, propagate
+from hmmlit.inference.blocks import GROUP, Blocks, add_outer_products, of_width, propagate
 from hmmlit.inference.workspace import Problem, Workspace, history_start
 
 # Rounding lets the posteriors' sum drift from one; it is put back this often.
@@ -50,7 +50,17 @@ def backward(
     With `counting`, adds to the smoother's sums. Writes gamma_t to `posteriors` unless it was
     added to a shared row of the table. Returns how far any sum of posteriors was from one.
     """
-    n, width = problem.n_states, work.matrix.width
+    simd.keep_loops_short()
+    task = problem, work, smoother, bounds, weights, counting, posteriors
+    if work.matrix.width > LANES or work.alpha.planes() > 1:  # as in `forward`
+        return _backward(task, size, work.matrix.width)
+    return _backward(task, 1, LANES) if size == 1 else _backward(task, size, LANES)
+
+
+@inline
+def _backward(task: Any, size: int, width: int) -> float:
+    problem, work, smoother, bounds, weights, counting, posteriors = task
+    n = problem.n_states
     longest, drift = 0, 0.0
     for m in range(size):
         longest = max(longest, bounds[m + 1] - bounds[m])
@@ -63,7 +73,7 @@ def backward(
         running = last = 0
         for m in range(size):
             step = bounds[m] + t
-            if step >= bounds[m + 1]:
+            if size > 1 and step >= bounds[m + 1]:
                 continue
             running, last = running + 1, m
             alphas = work.history.at(history_start(problem, bounds, m, step))
@@ -97,9 +107,9 @@ def backward(
 
         alone = last if running == 1 else -1
         if t > 0:
-            propagate(smoother.transpose, sent, smoother.beta, alone)
+            propagate(of_width(smoother.transpose, width), sent, smoother.beta, alone)
         if counting:
-            add_outer_products(smoother.pairs, work.alpha, received, alone)
+            add_outer_products(of_width(smoother.pairs, width), work.alpha, received, alone)
     return drift
 
 

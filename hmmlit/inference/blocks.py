@@ -14,6 +14,7 @@ from hmmlit.compiled.simd import LANES, Pointer
 from hmmlit.inference.arithmetic import Numbers
 
 GROUP = 4
+Four = tuple[Numbers, Numbers, Numbers, Numbers]
 
 
 class Blocks(NamedTuple):
@@ -23,6 +24,12 @@ class Blocks(NamedTuple):
     starts: Pointer
     sources: Pointer
     weights: Numbers  # eight for each entry
+
+
+@inline
+def of_width(matrix: Blocks, width: int) -> Blocks:
+    """Restate the width, so that the compiler sees it wherever the caller has it as a constant."""
+    return Blocks(width, matrix.starts, matrix.sources, matrix.weights)
 
 
 @kernel
@@ -70,19 +77,54 @@ def propagate_one(matrix: Blocks, vector: Numbers, out: Numbers) -> None:
 def propagate_group(matrix: Blocks, vectors: Numbers, out: Numbers) -> None:
     """Multiply four row vectors, which lie one after another, by the matrix."""
     width, starts, sources, weights = matrix
-    for block in range(width // LANES):
-        a = b = c = d = out.zero()
-        for e in range(starts[block], starts[block + 1]):
-            i, weight = sources[e], weights.load(e * LANES)
-            a = a.plus_product(vectors.spread(i), weight)
-            b = b.plus_product(vectors.spread(i + width), weight)
-            c = c.plus_product(vectors.spread(i + 2 * width), weight)
-            d = d.plus_product(vectors.spread(i + 3 * width), weight)
-        j = block * LANES
-        out.store(j, a)
-        out.store(j + width, b)
-        out.store(j + 2 * width, c)
-        out.store(j + 3 * width, d)
+    block, n_blocks = 0, width // LANES
+    while block < n_blocks:
+        first, stop = starts[block], starts[block + 1]
+        sums = others = (out.zero(), out.zero(), out.zero(), out.zero())
+        if out.planes() == 1 and block + 1 < n_blocks and _same_rows(matrix, block):
+            # Two blocks at once: eight sums are what it takes to keep the multipliers busy.
+            for e in range(first, stop):
+                row = _spread_group(vectors, sources[e], width)
+                sums = _plus_products(sums, row, weights.load(e * LANES))
+                others = _plus_products(others, row, weights.load((e + stop - first) * LANES))
+            _store_group(out, (block + 1) * LANES, width, others)
+            _store_group(out, block * LANES, width, sums)
+            block += 2
+            continue
+        for e in range(first, stop):
+            row = _spread_group(vectors, sources[e], width)
+            sums = _plus_products(sums, row, weights.load(e * LANES))
+        _store_group(out, block * LANES, width, sums)
+        block += 1
+
+
+@inline
+def _same_rows(matrix: Blocks, block: int) -> bool:
+    """Say whether a block and the next both list just the rows from 0 up to some row."""
+    _, starts, sources, _ = matrix
+    first, middle, stop = starts[block], starts[block + 1], starts[block + 2]
+    count = middle - first
+    return 0 < count == stop - middle and sources[middle - 1] == sources[stop - 1] == count - 1
+
+
+@inline
+def _spread_group(vectors: Numbers, i: int, width: int) -> Four:
+    a, b = vectors.spread(i), vectors.spread(i + width)
+    return a, b, vectors.spread(i + 2 * width), vectors.spread(i + 3 * width)
+
+
+@inline
+def _plus_products(sums: Four, row: Four, weight: Numbers) -> Four:
+    a, b = sums[0].plus_product(row[0], weight), sums[1].plus_product(row[1], weight)
+    return a, b, sums[2].plus_product(row[2], weight), sums[3].plus_product(row[3], weight)
+
+
+@inline
+def _store_group(out: Numbers, j: int, width: int, sums: Four) -> None:
+    out.store(j, sums[0])
+    out.store(j + width, sums[1])
+    out.store(j + 2 * width, sums[2])
+    out.store(j + 3 * width, sums[3])
 
 
 @inline
@@ -109,11 +151,9 @@ def add_outer_products(pairs: Blocks, rows: Numbers, columns: Numbers, alone: in
         a, b = columns.load(j), columns.load(j + width)
         c, d = columns.load(j + 2 * width), columns.load(j + 3 * width)
         for e in range(starts[block], starts[block + 1]):
-            i = sources[e]
-            total = sums.load(e * LANES).plus_product(rows.spread(i), a)
-            total = total.plus_product(rows.spread(i + width), b)
-            total = total.plus_product(rows.spread(i + 2 * width), c)
-            sums.store(e * LANES, total.plus_product(rows.spread(i + 3 * width), d))
+            row = _spread_group(rows, sources[e], width)
+            total = sums.load(e * LANES).plus_product(row[0], a).plus_product(row[1], b)
+            sums.store(e * LANES, total.plus_product(row[2], c).plus_product(row[3], d))
 
 
 @kernel

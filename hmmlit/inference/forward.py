@@ -1,8 +1,9 @@
 """The forward recursion, for every emission family and every arithmetic."""
 
-from hmmlit.compiled.jit import routine
+from hmmlit.compiled import simd
+from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer
-from hmmlit.inference.blocks import propagate
+from hmmlit.inference.blocks import of_width, propagate
 from hmmlit.inference.workspace import Problem, Workspace, history_start
 
 
@@ -13,7 +14,20 @@ def forward(problem: Problem, work: Workspace, bounds: Pointer, size: int, keep:
     Leaves each member's last `alpha`, `predicted` and `total_shifts` in the workspace, and with
     `keep` every alpha and shift on the way. Returns False as soon as underflow might matter.
     """
-    width = work.matrix.width
+    simd.keep_loops_short()
+    # The same code three times over: up to eight states, its inner loops are compiled away.
+    if work.matrix.width > LANES or work.alpha.planes() > 1:
+        return _forward(problem, work, bounds, size, keep, work.matrix.width)
+    if size == 1:
+        return _forward(problem, work, bounds, 1, keep, LANES)
+    return _forward(problem, work, bounds, size, keep, LANES)
+
+
+@inline
+def _forward(
+    problem: Problem, work: Workspace, bounds: Pointer, size: int, keep: bool, width: int
+) -> bool:
+    matrix = of_width(work.matrix, width)
     longest = 0
     for m in range(size):
         longest = max(longest, bounds[m + 1] - bounds[m])
@@ -25,24 +39,25 @@ def forward(problem: Problem, work: Workspace, bounds: Pointer, size: int, keep:
         running = last = 0
         for m in range(size):
             step = bounds[m] + t
-            if step >= bounds[m + 1]:
+            if size > 1 and step >= bounds[m + 1]:
                 continue
             running, last = running + 1, m
-            row = problem.index[step] if problem.indexed else step
-            predicted, densities = work.predicted.at(m * width), work.table.at(row * width)
-            if t > 0 and not predicted.is_exact(work.trusted_zero, width):
+            predicted = work.predicted.at(m * width)
+            if not predicted.is_exact(work.trusted_zero, width) and t > 0:
                 return False
+            row = problem.index[step] if problem.indexed else step
+            densities = work.table.at(row * width)
             shift = predicted.choose_shift(densities, width)
-            work.total_shifts[m] += shift + work.row_shifts[row]
             kept = work.history.at(history_start(problem, bounds, m, step))
             for j in range(0, width, LANES):
                 alpha = predicted.load(j).emit(densities.load(j), shift)
                 work.alpha.store(m * width + j, alpha)
                 if keep:
                     kept.store(j, alpha)
+            work.total_shifts[m] += shift + work.row_shifts[row]
             if keep:
                 work.step_shifts[step - bounds[0]] = shift
-        propagate(work.matrix, work.alpha, work.predicted, last if running == 1 else -1)
+        propagate(matrix, work.alpha, work.predicted, last if running == 1 else -1)
 
     exact = True
     for m in range(size):

@@ -53,6 +53,7 @@ def sweep(
 @routine
 def solve(problem: Problem, task: int, weights: Pointer, weighted: bool, out: Results) -> float:
     """Do a task exactly. Return how far any sum of posteriors was from one."""
+    simd.keep_loops_short()
     for k in range(problem.n_sequences):
         out.scores[k] = np.nan  # marks a sequence that is still to do
     anywhere = out.scores
@@ -93,7 +94,9 @@ def _attempt(
             possible &= out.scores[k + m] > -np.inf
         if task >= POSTERIOR and possible:
             chosen = simd.advance(weights, k) if weighted else unit_weights
-            error = backward(problem, work, smoother, bounds, size, chosen, task == COUNT, out.values)
+            error = backward(
+                problem, work, smoother, bounds, size, chosen, task == COUNT, out.values
+            )
             drift = max(drift, error)
         elif SCORE < task < POSTERIOR:
             _write_filter(problem, work, smoother, bounds, size, task == LOG_FILTER, out.values)

@@ -11,9 +11,9 @@ from hmmlit.inference.blocks import GROUP
 from hmmlit.inference.forward import forward
 from hmmlit.inference.workspace import Problem, Workspace, history_start, pose, prepare
 
-# A state displaces a lower-numbered one only if it scores more by this margin, in bits.
+# The lowest-numbered state wins among those within this margin of the best, in bits.
 _ABSOLUTE_MARGIN = 1e-10
-_RELATIVE_MARGIN = 1e-13
+_RELATIVE_MARGIN = 1e-14
 
 
 @kernel
@@ -37,6 +37,7 @@ def viterbi(
 @routine
 def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
     """Write each sequence's best path, and the log of its joint probability with the data."""
+    simd.keep_loops_short()
     work, memory = prepare(Best(scores), problem, True, 0, 0)
     for k in range(0, problem.n_sequences, GROUP):
         bounds, size = simd.advance(problem.offsets, k), min(GROUP, problem.n_sequences - k)
@@ -44,35 +45,40 @@ def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
         longest = 0
         for m in range(size):
             longest = max(longest, bounds[m + 1] - bounds[m])
-            last = work.alpha.at(m * work.matrix.width).log
-            state, bar = 0, -np.inf
+            last, best = work.alpha.at(m * work.matrix.width).log, -np.inf
             for i in range(problem.n_states):
-                if last[i] > bar:
-                    state, bar = i, _bar(last[i])
-            paths[bounds[m + 1] - 1] = state
-            scores[k + m] = (last[state] + work.total_shifts[m]) * LOG_TWO
-        for t in range(longest - 2, -1, -1):
+                best = max(best, last[i])
+            for i in range(problem.n_states - 1, -1, -1):
+                if last[i] >= _near(best, best):
+                    paths[bounds[m + 1] - 1] = i
+            scores[k + m] = (best + work.total_shifts[m]) * LOG_TWO
+        for t in range(longest - 1, 0, -1):
             for m in range(size):
                 step = bounds[m] + t
-                if step + 1 < bounds[m + 1]:
-                    delta = work.history.at(history_start(problem, bounds, m, step)).log
-                    paths[step] = _predecessor(work, delta, paths[step + 1])
+                if step < bounds[m + 1]:
+                    paths[step - 1] = _predecessor(problem, work, bounds, m, step, paths[step])
     simd.keep_alive(memory)
 
 
 @inline
-def _bar(score: float) -> float:
-    return score * (1 - _RELATIVE_MARGIN) + _ABSOLUTE_MARGIN  # scores are never positive
+def _near(best: float, rounded: float) -> float:
+    """Return the least score that ties with the best, which was worked out from `rounded`."""
+    return best - (_ABSOLUTE_MARGIN + _RELATIVE_MARGIN * abs(rounded))
 
 
 @inline
-def _predecessor(work: Workspace, delta: Pointer, state: int) -> int:
+def _predecessor(
+    problem: Problem, work: Workspace, bounds: Pointer, member: int, step: int, state: int
+) -> int:
     """Find the one back pointer that the path needs, which is cheaper than storing them all."""
-    _, starts, sources, weights = work.matrix
-    block, lane = state >> 3, state & (LANES - 1)
-    best, bar = 0, -np.inf
-    for e in range(starts[block], starts[block + 1]):
-        score = delta[sources[e]] + weights.log[e * LANES + lane]
-        best = sources[e] if score > bar else best
-        bar = _bar(score) if score > bar else bar
-    return best
+    width, starts, sources, weights = work.matrix
+    before = work.history.at(history_start(problem, bounds, member, step - 1)).log
+    row = problem.index[step] if problem.indexed else step
+    emitted = work.table.log[row * width + state] - work.step_shifts[step - bounds[0]]
+    delta = before[problem.n_states + state]
+    bar = _near(delta - emitted, abs(delta) + abs(emitted))
+    block, lane, found = state >> 3, state & (LANES - 1), 0
+    for e in range(starts[block + 1] - 1, starts[block] - 1, -1):
+        score = before[sources[e]] + weights.log[e * LANES + lane]
+        found = sources[e] if score >= bar else found
+    return found

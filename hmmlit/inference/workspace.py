@@ -7,6 +7,7 @@ import numpy as np
 from hmmlit.compiled import simd
 from hmmlit.compiled.elementary import BITS_PER_NAT
 from hmmlit.compiled.jit import inline, routine
+from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES, Pointer
 from hmmlit.inference.arithmetic import FRAGILE_TRANSITION, Numbers
 from hmmlit.inference.blocks import GROUP, Blocks
@@ -91,10 +92,13 @@ def prepare(
     kind: Numbers, problem: Problem, keep: bool, n_spare: int, n_spare_floats: int
 ) -> tuple[Workspace, np.ndarray]:
     """Allocate and fill a workspace. Also return its memory, for the caller to keep alive."""
+    simd.keep_loops_short()
     width = padded(problem.n_states)
     steps = 0
     for k in range(0, problem.n_sequences if keep else 0, GROUP):
-        steps = max(steps, problem.offsets[min(k + GROUP, problem.n_sequences)] - problem.offsets[k])
+        steps = max(
+            steps, problem.offsets[min(k + GROUP, problem.n_sequences)] - problem.offsets[k]
+        )
 
     table = problem.starts[width // LANES] * LANES
     initial = table + problem.n_rows * width
@@ -105,9 +109,7 @@ def prepare(
     size = history + padded(steps * problem.n_states) + GROUP * LANES
     row_shifts = width + n_spare_floats
     step_shifts = row_shifts + problem.n_rows
-    memory = np.empty(LANES + kind.planes() * size + step_shifts + steps + GROUP)
-    # Vectors that straddle two cache lines load at half the speed.
-    aligned = simd.advance(simd.address(memory), -np.int64(memory.ctypes.data) // 8 % LANES)
+    aligned, memory = allocate(kind.planes() * size + step_shifts + steps + GROUP)
     numbers = kind.over(aligned, size)
     floats = simd.advance(aligned, kind.planes() * size)
     work = Workspace(

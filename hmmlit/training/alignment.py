@@ -21,7 +21,9 @@ def aligned(members: Members, variance: np.ndarray) -> Members:
     if isinstance(like.emission, Categorical):
         profiles, allowed = members.emissions["probs"], like.emission.probs > 0
     else:
-        profiles = np.array([member.emission.moments()[0] for member in members]) / np.sqrt(variance)
+        profiles = np.array([member.emission.moments()[0] for member in members]) / np.sqrt(
+            variance
+        )
         allowed = np.ones(n, bool)
     chain, states = np.vstack([like.initial, like.transition]) > 0, np.arange(n)
 
@@ -38,7 +40,7 @@ def aligned(members: Members, variance: np.ndarray) -> Members:
         for k, cost in enumerate(costs.round(9)):  # so that rounding does not decide between ties
             best = linear_sum_assignment(cost)[1]
             options = [*rotations, best] if keeps_structure(best) else rotations
-            orders[k] = min(options, key=lambda order, cost=cost: cost[states, order].sum())  # type: ignore[misc]
+            orders[k] = options[cost[states, options].sum(axis=1).argmin()]
         weights = occupancy[each, orders, None] + 1e-9
         target = (weights * profiles[each, orders]).sum(axis=0) / weights.sum(axis=0)
         if (orders == before).all():

@@ -21,13 +21,15 @@ def blank_emission(model: HMM, x: np.ndarray, prior: Prior) -> Emission:
 
 
 def random_emission(model: HMM, x: np.ndarray, prior: Prior, rng: np.random.Generator) -> Emission:
-    """Return random rows of B, or else fit each state to its own random weighting of `x`."""
+    """Return random rows of B, or else fit each state to the steps that are near a random one."""
     emission = model.emission
     if isinstance(emission, Categorical):
         emission = emission._trusting(probs=random_rows(emission.probs > 0, rng))
     else:
-        # A few steps take most of the weight, so the states differ however long the sequence is.
-        draws = rng.pareto(1.0, (len(x), model.n_states))
-        weights = draws * (len(x) / draws.sum(axis=0))
+        steps = x.reshape(len(x), -1)
+        anchors = steps[rng.choice(len(x), model.n_states, replace=len(x) < model.n_states)]
+        distances = np.nansum((steps[:, None] - anchors) ** 2 / prior.variance, axis=2)
+        # Never quite zero, so that no state starts out unable to emit some step.
+        weights = 1e-3 + np.exp(-4 * distances / (distances.mean(axis=0) + 1e-300))
         emission = emission.update(emission.collect(x, weights), prior)
     return emission if model.tied is None else emission.take(leaders(model))

@@ -13,14 +13,14 @@ from hmmlit.emissions.prior import Prior, log_priors, reestimated
 from hmmlit.inference.blocks import unpack
 from hmmlit.inference.chain import Chunk
 from hmmlit.inference.sweep import COUNT
+from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM
-from hmmlit.sequences import as_sequences
 
 
 class Counts(NamedTuple):
     """Counts of first states (N,) and transitions (N, N), the emission's statistics (N, S),
     the steps spent in each state (N,), and the log-likelihood of what was counted.
-    """  # noqa: D205
+    """
 
     initial: np.ndarray
     transition: np.ndarray
@@ -53,7 +53,7 @@ def expected_counts(model: HMM, data: Any, weights: ArrayLike | None = None) -> 
         posteriors = np.zeros(densities.table.shape)
         own = scores[chunk.sequences], posteriors, chosen[chunk.sequences]
         moves = batch.sweep(COUNT, densities, chunk.offsets, *own)
-        if len(densities.index):
+        if len(densities.rows):
             statistics = model.emission.from_table(posteriors)
         else:
             statistics = model.emission.collect(x, posteriors)

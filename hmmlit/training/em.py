@@ -88,7 +88,9 @@ class Rules:
 
 
 @inline
-def climb(learner: Any, n_steps: int, tol: float, rtol: float, history: np.ndarray) -> tuple[int, bool]:
+def climb(
+    learner: Any, n_steps: int, tol: float, rtol: float, history: np.ndarray
+) -> tuple[int, bool]:
     """Update until the gain is small or `history` is full; return the count, and which it was."""
     for k in range(len(history)):
         history[k] = learner.expect()
@@ -126,10 +128,14 @@ class Learner:
         rules, history = self.rules, np.empty(self.rules.max_iter)
         n_steps = len(self.sequences.values)
         if self.weights is not None:
-            n_steps = counts.sequence_weights(self.weights, len(self.sequences)) @ self.sequences.lengths
+            n_steps = (
+                counts.sequence_weights(self.weights, len(self.sequences)) @ self.sequences.lengths
+            )
         n, converged = climb(self, n_steps, rules.tol, rules.rtol, history)
         passes = n * (2 - rules.hard)
-        return TrainingResult(self.model, history[:n].copy(), converged, passes, self.counts.occupancy)
+        return TrainingResult(
+            self.model, history[:n].copy(), converged, passes, self.counts.occupancy
+        )
 
 
 def train(batch: Batch, rules: Rules, weights: ArrayLike | None = None) -> TrainingResult:
@@ -141,7 +147,9 @@ def train(batch: Batch, rules: Rules, weights: ArrayLike | None = None) -> Train
     history, outcomes = rules.climb_stacks(batch, matrix[None], batch.encoded(), batch.offsets)
     passes = len(history) * (2 - rules.hard)
     occupancy = outcomes[0, -start.n_states :]
-    return TrainingResult(stacked.unstack(start, matrix), history, bool(outcomes[0, 1]), passes, occupancy)
+    return TrainingResult(
+        stacked.unstack(start, matrix), history, bool(outcomes[0, 1]), passes, occupancy
+    )
 
 
 @kernel
@@ -168,7 +176,9 @@ def _climb_stacks(
     longest = 0
     for k in range(n_models):
         own = offsets[k * share : (k + 1) * share + 1]
-        learner = stacked.StackedLearner(counter, own, stacks[k], tallies, pseudocounts, learned, paths)
+        learner = stacked.StackedLearner(
+            counter, own, stacks[k], tallies, pseudocounts, learned, paths
+        )
         n, converged = climb(learner, own[-1] - own[0], tol, rtol, history)
         if history[0] == -np.inf:
             return -1

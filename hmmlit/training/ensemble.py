@@ -134,4 +134,6 @@ def _average(members: Members, weights: Any, unvisited: str, batch: Batch, rules
         "transition": chain[1:],
         "emission": like.emission.average(emissions, shares[:, 1 + n :]),
     }
-    return like._trusting(**{name: part for name, part in parts.items() if name not in rules.frozen})
+    return like._trusting(
+        **{name: part for name, part in parts.items() if name not in rules.frozen}
+    )

@@ -37,7 +37,9 @@ class Members(Sequence[HMM]):
         if isinstance(k, slice):
             return [self[each] for each in range(len(self))[k]]
         emission = self.like.emission.replace(**{n: v[k] for n, v in self.emissions.items()})
-        return self.like._trusting(initial=self.chains[k, 0], transition=self.chains[k, 1:], emission=emission)
+        return self.like._trusting(
+            initial=self.chains[k, 0], transition=self.chains[k, 1:], emission=emission
+        )
 
 
 def train_members(
@@ -54,7 +56,10 @@ def train_members(
     compiled = rules.fit_in_a_kernel(start, int(batch.sequences.lengths.max()))
     members, histories, outcomes = (_train_stacks if compiled else _train_each)(batch, rules, rng)
     longest = np.arange(max(map(len, histories)))
-    return members, sum(history.take(longest, mode="clip") for history in histories), outcomes
+    summed = np.zeros(len(longest))
+    for history in histories:
+        summed += history.take(longest, mode="clip")  # one that has stopped keeps its last value
+    return members, summed, outcomes
 
 
 def _train_stacks(batch: Batch, rules: Rules, rng: np.random.Generator | None) -> tuple[Any, ...]:
@@ -68,10 +73,16 @@ def _train_stacks(batch: Batch, rules: Rules, rng: np.random.Generator | None) -
         return rules.climb_stacks(batch, stacks[chunk.sequences], codes[chunk.steps], chunk.offsets)
 
     chain = start._chain
-    histories, parts = zip(*chain.map_chunks(run, batch.offsets, _TYPICAL_SWEEPS * chain.step_work), strict=True)
+    histories, parts = zip(
+        *chain.map_chunks(run, batch.offsets, _TYPICAL_SWEEPS * chain.step_work), strict=True
+    )
     outcomes = np.concatenate(parts)
     emissions = {"probs": stacks[:, 1 + n :, :m]}
-    return Members(start, stacks[:, : 1 + n, :n], emissions, outcomes[:, 3:]), histories, outcomes[:, :3]
+    return (
+        Members(start, stacks[:, : 1 + n, :n], emissions, outcomes[:, 3:]),
+        histories,
+        outcomes[:, :3],
+    )
 
 
 def _train_each(batch: Batch, rules: Rules, rng: np.random.Generator | None) -> tuple[Any, ...]:
@@ -86,9 +97,13 @@ def _train_each(batch: Batch, rules: Rules, rng: np.random.Generator | None) -> 
             drawn = {
                 "initial": random_rows(start.initial > 0, rng),
                 "transition": random_rows(start.transition > 0, rng),
-                "emission": random_emission(blank, x[batch.offsets[k] : batch.offsets[k + 1]], rules.prior, rng),
+                "emission": random_emission(
+                    blank, x[batch.offsets[k] : batch.offsets[k + 1]], rules.prior, rng
+                ),
             }
-            own = start._trusting(**{name: part for name, part in drawn.items() if name not in rules.frozen})
+            own = start._trusting(
+                **{name: part for name, part in drawn.items() if name not in rules.frozen}
+            )
         learner = Learner(own, Sequences(sequence, [len(sequence)]), rules)
         results.append(learner.train())
         totals.append(np.r_[1.0, learner.counts.transition.sum(axis=1), learner.counts.occupancy])
@@ -100,4 +115,8 @@ def _train_each(batch: Batch, rules: Rules, rng: np.random.Generator | None) -> 
         for name in start.emission.parameter_names
     }
     outcomes = np.array([(len(r.history), r.converged, r.history[-1]) for r in results])
-    return Members(start, chains, emissions, np.array(totals)), [r.history for r in results], outcomes
+    return (
+        Members(start, chains, emissions, np.array(totals)),
+        [r.history for r in results],
+        outcomes,
+    )

@@ -71,7 +71,9 @@ def viterbi_path_counting(
     batch.require_room()
     require_at_most(loops, MAX_CELLS, "loops")
     seed = non_negative(initial_val, "initial_val") * loops
-    if not seed or (recurrent_frac != np.inf and not non_negative(recurrent_frac, "recurrent_frac")):
+    if not seed or (
+        recurrent_frac != np.inf and not non_negative(recurrent_frac, "recurrent_frac")
+    ):
         raise ValueError("initial_val and recurrent_frac must both be above 0")
     counters: Counters | StackedCounters
     if hard and can_stack(start):

@@ -42,7 +42,7 @@ class TrainingResult:
     --------
     >>> import hmmlit as hl
     >>> hl.baum_welch(hl.examples.diary_model(), hl.examples.DIARY, max_iter=3, tol=0)
-    <TrainingResult: 2 states, not converged after 3 rounds, objective -3.92481>
+    <TrainingResult: 2 states, not converged after 3 rounds, objective -2.74178>
     """
 
     model: HMM

@@ -47,7 +47,9 @@ def unstack(like: HMM, matrix: np.ndarray) -> HMM:
     """Return the model whose probabilities are stacked in `matrix`."""
     n, m = like.emission.probs.shape
     emission = like.emission._trusting(probs=matrix[1 + n :, :m])
-    return like._trusting(initial=matrix[0, :n], transition=matrix[1 : 1 + n, :n], emission=emission)
+    return like._trusting(
+        initial=matrix[0, :n], transition=matrix[1 : 1 + n, :n], emission=emission
+    )
 
 
 @inline_methods
@@ -128,7 +130,15 @@ def make_counter(
     table, by_symbol = np.empty((m + 1, n)), np.empty((m + 1, n))
     moves = np.empty(2 * n + LANES * len(sources))
     return Counter(
-        starts, sources, codes, initial, np.empty((n, n)), table, by_symbol, moves, np.empty(n_sequences)
+        starts,
+        sources,
+        codes,
+        initial,
+        np.empty((n, n)),
+        table,
+        by_symbol,
+        moves,
+        np.empty(n_sequences),
     )
 
 

@@ -1,0 +1,1 @@
+"""hmmlit beside its peers. Run it with `make bench`; nothing here is a test."""

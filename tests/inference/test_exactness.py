@@ -1,0 +1,132 @@
+"""Inputs on which the usual scaled recursion is silently wrong, and published values."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import hmmlit as hl
+from hmmlit.training.counts import expected_counts
+from tests.reference import high_precision
+
+LEFT_RIGHT = hl.HMM([1, 0], [[0.5, 0.5], [0, 1]], hl.Categorical([[0.01, 0.99], [0.999, 0.001]]))
+
+
+def assert_exact(model, x):
+    total, filtered, posterior, pairs = high_precision(model, x)
+    for data in ([x], [x[:3], x, x[:1], x]):  # alone, and in a group
+        k = len(data) - 1
+        assert model.log_likelihood(data)[k] == pytest.approx(total, rel=1e-12)
+        np.testing.assert_allclose(model.filter(data)[k], filtered, rtol=0, atol=1e-11)
+        np.testing.assert_allclose(model.posterior(data)[k], posterior, rtol=0, atol=1e-11)
+    np.testing.assert_allclose(expected_counts(model, x).transition, pairs, rtol=1e-10, atol=1e-11)
+    stream = model.stream()
+    pieces = [stream.update(piece) for piece in np.array_split(x, min(7, len(x)))]
+    np.testing.assert_allclose(np.vstack(pieces), filtered, rtol=0, atol=1e-11)
+    assert stream.log_likelihood == pytest.approx(total, rel=1e-12)
+
+
+def test_a_state_that_underflows_and_is_needed_later():
+    x = np.repeat([0, 1], [300, 2000])
+    assert LEFT_RIGHT.log_likelihood(x) == pytest.approx(-2995.19608397687, rel=1e-13)
+    assert LEFT_RIGHT.viterbi(x).path[1000] == 0
+    assert not LEFT_RIGHT.sample_paths(x, 20, rng=0)[:, 1000].any()
+    assert_exact(LEFT_RIGHT, x)
+
+
+@pytest.mark.parametrize("zeros", range(60, 160, 7))
+def test_either_side_of_the_switch_between_arithmetics(zeros):
+    assert_exact(LEFT_RIGHT, np.repeat([0, 1], [zeros, zeros * 5 // 6]))
+
+
+def test_the_only_possible_state_is_far_less_likely_than_another():
+    model = hl.HMM([1, 0], np.full((2, 2), 0.5), hl.Gaussian([0, 100], [1, 1]))
+    assert model.log_likelihood([100.0]) == pytest.approx(-5000.919, abs=1e-3)
+    assert_exact(model, np.array([100.0, 0.0, 50.001, 3000.0]))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_probabilities_of_every_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    n = int(rng.choice([2, 3, 4, 9]))
+
+    def rows(*shape):
+        powers = rng.choice([0, 1, 30, 70, 150, 250, 320, np.inf], shape, p=[0.3, *[0.1] * 7])
+        values = rng.uniform(0.5, 1, shape) * 10.0**-powers
+        values[np.arange(shape[0]), rng.integers(shape[1], size=shape[0])] = 1
+        return values / values.sum(axis=1, keepdims=True)
+
+    model = hl.HMM(rows(1, n)[0], rows(n, n), hl.Categorical(rows(n, 3)))
+    support = hl.HMM(
+        *(hl.random_models.uniform_rows(a > 0) for a in (model.initial, model.transition)),
+        hl.Categorical(hl.random_models.uniform_rows(model.emission.probs > 0)),
+    )
+    assert_exact(model, support.sample(25, rng=rng).observations)
+
+
+def test_an_absurd_outlier_leaves_the_other_steps_alone():
+    emission = hl.Gaussian([0, 1, 2], [1, 2, 3])
+    model = hl.uniform_model(hl.topology.banded(3), emission)
+    x = np.array([0.1, 1e12, 0.9, 1.4, 2.2])  # state 2 would suit it best, but is out of reach
+    rest = model.replace(initial=model.transition[1])
+    np.testing.assert_allclose(model.posterior(x)[2:], rest.posterior(x[2:]), atol=1e-12)
+    assert model.viterbi(x).path.tolist() == [0, 1, *rest.viterbi(x[2:]).path]
+
+
+def test_a_long_sequence_does_not_drift():
+    model = hl.HMM([0.3, 0.7], [[0.3, 0.7]] * 2, hl.Categorical([[0.9, 0.1], [0.2, 0.8]]))
+    x = np.zeros(3_000_000, int)  # independent steps, so there is a closed form
+    assert model.log_likelihood(x) == pytest.approx(len(x) * np.log(0.41), rel=1e-13)
+    assert np.abs(model.posterior(x)[:, 0] - 0.27 / 0.41).max() < 1e-12
+
+
+def test_scoring_in_pieces_keeps_a_state_that_underflowed_long_ago():
+    x = np.repeat([0, 1], [100_000, 200_000])
+    stays = np.cumsum(np.log(0.5 * LEFT_RIGHT.emission.probs[0, x]))
+    after = np.r_[np.cumsum(np.log(LEFT_RIGHT.emission.probs[1, x])[:0:-1])[::-1], np.log(2)]
+    assert LEFT_RIGHT.log_likelihood(x) == pytest.approx(
+        np.logaddexp.reduce(stays + after), rel=1e-10
+    )
+
+
+@pytest.mark.parametrize("emission", [hl.Poisson([1, 2]), LEFT_RIGHT.emission])
+def test_scoring_needs_no_memory_in_proportion_to_its_input(emission):
+    model, x = hl.uniform_model(hl.topology.ergodic(2), emission), np.ones(4_000_000, np.int32)
+    model.log_likelihood(x[:200_000])
+    tracemalloc.start()
+    model.log_likelihood(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 4
+
+
+def test_an_impossible_sequence_is_named_with_its_step():
+    model = hl.HMM([1, 0], [[0.5, 0.5], [0, 1]], hl.Categorical(np.eye(2)))
+    data = hl.Sequences([[0, 1], [0, 1, 0, 0]], names=["ann", "bo"])
+    np.testing.assert_array_equal(model.log_likelihood(data), [np.log(0.5), -np.inf])
+    trainers = [hl.baum_welch, hl.viterbi_training, hl.ensemble_average, hl.viterbi_path_counting]
+    calls = [model.filter, model.posterior, model.viterbi, lambda d: model.sample_paths(d, 1)]
+    calls += [
+        lambda d, f=f, m=m: f(m, d) for f in trainers for m in (model, model.replace(tied=[0, 1]))
+    ]
+    for call in calls:
+        with pytest.raises(hl.ImpossibleSequenceError, match=r"sequence 1 \('bo'\), step 2"):
+            call(data)
+
+
+def test_umbrella():
+    model = hl.HMM([0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], hl.Categorical([[0.9, 0.1], [0.2, 0.8]]))
+    x = [0, 0, 1, 0, 0]
+    path, log_prob = model.viterbi(x)
+    assert path.tolist() == x
+    assert (model.log_likelihood(x), log_prob) == pytest.approx((-3.3725, -4.4590), abs=5e-5)
+
+
+def test_rainy_days():
+    emission = hl.Categorical([[0.1, 0.4, 0.5], [0.6, 0.3, 0.1]])
+    model = hl.HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], emission)
+    path, log_prob = model.viterbi([0, 1, 2])
+    assert (path.tolist(), np.exp(log_prob)) == ([1, 0, 0], pytest.approx(0.01344))
+    assert model.posterior([0, 1, 2])[:, 0] == pytest.approx(
+        [0.231703, 0.624063, 0.863977], abs=1e-6
+    )
