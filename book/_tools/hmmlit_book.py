@@ -11,6 +11,7 @@ from myst_nb.sphinx_ import NbMetadataCollector
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
+from sphinx_proof.domain import ProofDomain
 
 # These pages reuse the chapters' studies through the cache, so they run last.
 SUMMARIES = ("book/index", "book/scorecard")
@@ -27,6 +28,8 @@ def allow_parallel_reading(app: Sphinx, config: Config) -> None:
     # Both act only after the pages are read, but do not say that they are safe.
     for name in ("sphinx-mathjax-offline", "sphinx_multitoc_numbering"):
         app.extensions[name].parallel_read_safe = True
+    # sphinx-proof merges its data elsewhere, but lacks this method, which Sphinx requires.
+    ProofDomain.merge_domaindata = lambda *_: None
 
 
 def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
