@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from hmmlit.emissions.base import Emission
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.jobs import run_jobs, update_work
 from hmmlit.fitting.plan import Plan
 from hmmlit.model import Seed
@@ -62,7 +63,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         covariance: str = "diagonal",
         n_components: int = 2,
         trainer: str = "baum-welch",
-        pseudocount: float | str = "auto",
+        pseudocount: float | Pseudocounts | str = "auto",
         restarts: int = 1,
         max_iter: int = 1000,
         tol: float = 1e-3,

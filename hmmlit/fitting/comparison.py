@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
-from itertools import product
+from itertools import islice, product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +17,8 @@ from hmmlit.fitting.ranking import Scored, best_of, gap, judge, per_observation,
 from hmmlit.model import Seed
 from hmmlit.topology import Topology, resolve
 from hmmlit.training.families import Alphabet, observe
+
+MAX_CANDIDATES = 100
 
 
 class Comparison(pd.DataFrame):
@@ -74,8 +76,9 @@ def compare(
     """Score models on data that they were not trained on, and say whether an HMM adds anything.
 
     Whole sequences are held out, or the second half of a single one, a stretch at a time. The
-    baselines are independent steps, a Markov chain on the observations (on bins, for numbers),
-    and for numbers the best mixture of independent steps with one of `n_states` components.
+    baselines are independent steps, a Markov chain on the observations (on bins of counts; a linear
+    autoregression for Gaussians), and for numbers the best mixture of independent steps that has
+    one of `n_states` as its number of components.
 
     Parameters
     ----------
@@ -125,10 +128,12 @@ def compare(
     elif symbols is not None:
         table.choice["symbols"] = observed.template.encoding
     table.hmm_helps, finding = judge(scored, sizes)
-    chosen = f"{plan.n_states} states" if plan.n_states > 1 else "1 state, which is i.i.d"
-    if len(plans) > len(counts) and plan.n_states > 1:
+    chosen = f"{plan.n_states} states"
+    if len(plans) > len(counts):
         chosen += f", {_name(plan.topology)}, {plan.trainer}"
-    table.verdict = f"{finding} The choice for fit is {chosen}."
+    opening = "Choose" if table.hmm_helps else "If you want one all the same, choose"
+    advice = f"{opening} {chosen}." if plan.n_states > 1 else "One state is as good as any number."
+    table.verdict = f"{finding} {advice}"
     return table
 
 
@@ -136,10 +141,12 @@ def _several(value: Any) -> list[Any]:
     """Return a list of values as it is, and one value, which may be a mask, in a list."""
     if isinstance(value, str | Topology) or not isinstance(value, Iterable):
         return [value]
-    items = list(value)
-    if not items:
-        raise ValueError("n_states, topology and trainer cannot be empty")
-    return [value] if not isinstance(items[0], Topology) and np.ndim(items[0]) == 1 else items
+    items = list(islice(value, MAX_CANDIDATES + 1))
+    if items and not isinstance(items[0], Topology) and np.ndim(items[0]) == 1:
+        return [value]
+    if not 0 < len(items) <= MAX_CANDIDATES:
+        raise ValueError(f"n_states, topology and trainer each take 1 to {MAX_CANDIDATES} values")
+    return items
 
 
 def _name(topology: Any) -> str:

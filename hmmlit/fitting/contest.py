@@ -1,5 +1,6 @@
 """Fitting every candidate and baseline to every fold."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def score_models(
     counts = sorted({plan.n_states for plan in plans})
     # A mixture of symbols is just another law of symbols, but a mixture of Gaussians is more.
     mixed = [] if isinstance(observed.template, Categorical) else counts
-    mixtures = [Plan(n, **options | {"restarts": 1, "tol": 1e-4}) for n in mixed]
+    mixtures = [replace(Plan(n, **options), restarts=1, tol=1e-4) for n in mixed]
     everything, seed = [Plan(1, **options), *mixtures, *plans], int(rng.integers(2**63))
     for plan in plans:
         plan.require_room(observed)

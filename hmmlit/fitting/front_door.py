@@ -3,6 +3,7 @@
 from typing import Any
 
 from hmmlit.emissions.base import Emission
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.plan import Plan
 from hmmlit.fitting.summary import Fit
 from hmmlit.model import Seed
@@ -21,7 +22,7 @@ def fit(
     covariance: str = "diagonal",
     n_components: int = 2,
     trainer: str = "baum-welch",
-    pseudocount: float | str = "auto",
+    pseudocount: float | Pseudocounts | str = "auto",
     restarts: int = 10,
     max_iter: int = 1000,
     tol: float = 1e-6,
@@ -30,8 +31,8 @@ def fit(
     """Fit an HMM, choosing the starting values and the smoothing from the data.
 
     Starts from k-means, or from segments for a left-right chain, race under Baum-Welch; those
-    within 1e-6 nats an observation count as tied, and the earlier wins. The winner is used to
-    cross-validate the pseudocount, and then `trainer` finishes it. The states of an ergodic model
+    within 1e-6 nats an observation count as tied, and the earlier wins. The pseudocount is
+    then cross-validated, and `trainer` finishes the winner. The states of an ergodic model
     come back in order of their means, a symbol counting as its place in the alphabet.
 
     Parameters
@@ -52,8 +53,8 @@ def fit(
     trainer : {"baum-welch", "ensemble", "path-counting", "viterbi"}
         Ensemble members all start from the winner, and share the pseudocount between them. For
         path counting it is `initial_val`.
-    pseudocount : "auto" or float
-        Imaginary counts, as in :class:`Pseudocounts`. Zero gives plain maximum likelihood.
+    pseudocount : "auto", float, or Pseudocounts of three numbers
+        Imaginary counts added to the data's. Zero gives plain maximum likelihood.
     restarts : int
         How many starts there are. With one, it is plain k-means or equal segments.
     max_iter, tol

@@ -1,13 +1,17 @@
-"""The plain Markov chain that a hidden one has to beat: each step given the last one seen."""
+"""The plain Markov chain that a hidden one has to beat: each step given the last one seen.
+
+A symbol's law depends on the last symbol, and a count's on the bin of the last count. A Gaussian's
+mean is a linear function of the last observation: a first-order autoregression.
+"""
 
 import numpy as np
 
-from hmmlit.emissions.base import Emission
 from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.gaussian import Gaussian
 from hmmlit.emissions.prior import Prior
 from hmmlit.fitting.folds import Fold
 from hmmlit.fitting.smoothing import LADDER
-from hmmlit.fitting.starts import kmeans
+from hmmlit.fitting.starts import kmeans, standardised
 from hmmlit.sequences import Sequences
 from hmmlit.training.families import Observed, estimate, log_densities
 
@@ -21,53 +25,59 @@ def markov_chain(
 
     The chain gets whichever pseudocount suits the held-out data best, which flatters it a little.
     """
-    parts = [_train_and_test(fold, rng) for fold in folds]
-    by_rung = [
-        np.concatenate(
-            [_held_out(fold, *part, rung) for fold, part in zip(folds, parts, strict=True)]
-        )
-        for rung in LADDER.tolist()
-    ]
-    best = int(np.argmax(np.round(np.sum(by_rung, axis=1), 6)))
-    contexts = _contexts(observed, rng)
-    emission = _estimate(observed, contexts, contexts, float(LADDER[best]))
-    return by_rung[best], log_densities(emission, observed, contexts).sum(), emission.n_parameters
+    by_fold = []
+    for fold in folds:
+        n_train = len(fold.train.x)
+        scores, _ = _score(_joined(fold), n_train, LADDER, rng)
+        by_fold.append([fold.totals(row[n_train:]) for row in scores])
+    by_rung = np.hstack(by_fold)
+    best = int(np.argmax(np.round(by_rung.sum(axis=1), 6)))
+    scores, n_parameters = _score(observed, len(observed.x), LADDER[[best]], rng)
+    return by_rung[best], float(scores[0].sum()), n_parameters
 
 
-def _train_and_test(fold: Fold, rng: np.random.Generator) -> tuple[Observed, np.ndarray]:
-    """Return the fold's two parts end to end, with each step's context."""
+def _joined(fold: Fold) -> Observed:
     train, test = fold.train.sequences, fold.test.sequences
     lengths = np.concatenate([train.lengths, test.lengths])
     values = np.concatenate([train.values, test.values])
-    both = fold.train.part(Sequences(values, [lengths.sum()] if fold.continues else lengths))
-    return both, _contexts(both, rng)
+    return fold.train.part(Sequences(values, [lengths.sum()] if fold.continues else lengths))
 
 
-def _held_out(fold: Fold, both: Observed, contexts: np.ndarray, pseudocount: float) -> np.ndarray:
-    n_train = len(fold.train.x)
-    emission = _estimate(fold.train, contexts[:n_train], contexts, pseudocount)
-    return fold.totals(log_densities(emission, fold.test, contexts[n_train:]))
+def _score(
+    observed: Observed, n_train: int, pseudocounts: np.ndarray, rng: np.random.Generator
+) -> tuple[list[np.ndarray], int]:
+    """Fit to the first steps; return all log-densities at each pseudocount, and the size."""
+    steps, sequences = np.arange(len(observed.x)), observed.sequences
+    last = np.append(-1, np.maximum.accumulate(np.where(observed.seen, steps, -1))[:-1])
+    follows = last >= np.repeat(sequences.offsets[:-1], sequences.lengths)
+    if isinstance(observed.template, Gaussian):
+        contexts, n_slopes = follows.astype(int), observed.x.shape[1] ** 2
+        residuals = _residuals(observed.x, last, follows, steps < n_train)
+        observed = observed._replace(x=residuals, n_components=0)
+    else:
+        contexts, n_slopes = np.where(follows, 1 + _bins(observed, rng)[last], 0), 0
+    train, scores = observed._replace(x=observed.x[:n_train]), []
+    for count in pseudocounts.tolist():
+        emission = estimate(train, contexts[:n_train], contexts.max() + 1, Prior(train.x, count))
+        scores.append(log_densities(emission, observed, contexts))
+    return scores, emission.n_parameters + n_slopes
 
 
-def _estimate(
-    observed: Observed, own: np.ndarray, every: np.ndarray, pseudocount: float
-) -> Emission:
-    unmixed = observed._replace(n_components=0)
-    return estimate(unmixed, own, every.max() + 1, Prior(observed.x, pseudocount))
+def _residuals(
+    x: np.ndarray, last: np.ndarray, follows: np.ndarray, train: np.ndarray
+) -> np.ndarray:
+    """Take from each step its least-squares prediction from step `last`, if it `follows` one."""
+    before = standardised(x)[last] * follows[:, None]
+    design = np.column_stack([before, follows])
+    targets = np.nan_to_num(x - Prior(x[train]).mean)
+    rows = train & ~np.isnan(x).all(axis=1)
+    return x - design @ np.linalg.lstsq(design[rows], targets[rows], rcond=1e-8)[0]
 
 
-def _contexts(observed: Observed, rng: np.random.Generator) -> np.ndarray:
-    """Number each step by the last observation seen before it, or 0 if there was none.
-
-    Numbers are first put in k-means bins, as many as the cube root of the number of steps.
-    """
+def _bins(observed: Observed, rng: np.random.Generator) -> np.ndarray:
+    """Number symbols by frequency; put numbers in as many bins as the cube root of their count."""
     if isinstance(observed.template, Categorical):
         counts = np.bincount(observed.x[observed.seen], minlength=observed.template.n_symbols + 1)
-        bins = np.argsort(np.argsort(-counts, kind="stable"))[observed.x].clip(max=MAX_CONTEXTS)
-    else:
-        width = observed.x.size // len(observed.x)
-        count = np.clip(round((observed.seen.sum() / width) ** (1 / 3)), 2, MAX_CONTEXTS)
-        bins = kmeans(observed, int(count), rng, rounds=20)
-    steps, sequences = np.arange(len(bins)), observed.sequences
-    last = np.append(-1, np.maximum.accumulate(np.where(observed.seen, steps, -1))[:-1])
-    return np.where(last >= np.repeat(sequences.offsets[:-1], sequences.lengths), 1 + bins[last], 0)
+        return np.argsort(np.argsort(-counts, kind="stable"))[observed.x].clip(max=MAX_CONTEXTS)
+    count = np.clip(round(observed.seen.sum() ** (1 / 3)), 2, MAX_CONTEXTS)
+    return kmeans(observed, int(count), rng, rounds=20)

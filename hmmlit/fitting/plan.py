@@ -7,13 +7,14 @@ import numpy as np
 
 from hmmlit.checks import non_negative, one_of, whole_number
 from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.folds import without_copies
 from hmmlit.fitting.restarts import leaders, race
-from hmmlit.fitting.smoothing import USUAL, choose_pseudocount
+from hmmlit.fitting.smoothing import USUAL, choose_pseudocounts
 from hmmlit.fitting.starts import starting_models
 from hmmlit.fitting.summary import Fit
-from hmmlit.fitting.trainers import TRAINERS, finish
-from hmmlit.limits import MAX_CELLS, require_at_most
+from hmmlit.fitting.trainers import TRAINERS, alike, finish, scaled
+from hmmlit.limits import MAX_CELLS, MAX_STATES, require_at_most
 from hmmlit.model import HMM, Seed
 from hmmlit.topology import resolve
 from hmmlit.training.families import Observed
@@ -26,26 +27,28 @@ class Plan:
     n_states: int
     topology: Any = "ergodic"
     trainer: str = "baum-welch"
-    pseudocount: float | str = "auto"
+    pseudocount: float | Pseudocounts | str = "auto"
     restarts: int = 10
     max_iter: int = 1000
     tol: float = 1e-6
 
     def __post_init__(self) -> None:
-        self.masks = resolve(self.topology, whole_number(self.n_states, "n_states"))
+        self.n_states = whole_number(self.n_states, "n_states")
+        require_at_most(self.n_states, MAX_STATES, "states")
+        self.restarts = whole_number(self.restarts, "restarts")
+        self._require_parameters(0)
+        self.masks = resolve(self.topology, self.n_states)
         one_of(self.trainer, "trainer", TRAINERS)
-        if isinstance(self.pseudocount, str):
-            one_of(self.pseudocount, "a pseudocount that is not a number", ["auto"])
-        elif not non_negative(self.pseudocount, "pseudocount") and self.trainer == "path-counting":
+        self.given = _checked(self.pseudocount)
+        if self.given and not self.given.transition and self.trainer == "path-counting":
             raise ValueError("path counting needs a pseudocount above 0 to seed its counters")
-        whole_number(self.restarts, "restarts")
         require_at_most(whole_number(self.max_iter, "max_iter"), MAX_CELLS, "updates")
         non_negative(self.tol, "tol")
 
     @property
     def n_updates(self) -> int:
         """Roughly how many updates a run makes in all."""
-        return 50 + 50 * (self.restarts - 1) + 200 * isinstance(self.pseudocount, str)
+        return 50 + 50 * (self.restarts - 1) + 200 * (self.given is None)
 
     def stopped_early(self, result: Fit) -> bool:
         """Say whether to warn of the iteration cap, as an ensemble does by itself."""
@@ -53,27 +56,29 @@ class Plan:
 
     def require_room(self, observed: Observed) -> None:
         """Refuse a fit whose models or trellis would not fit in memory."""
-        n, emitted = self.n_states, observed.template.n_parameters * max(observed.n_components, 1)
-        held = 10 * self.restarts * (n * (n + emitted) + 100)  # each start, its counts and copies
-        require_at_most(held, MAX_CELLS, f"numbers for {self.restarts:,} starts of {n:,} states")
+        self._require_parameters(observed.template.n_parameters * max(observed.n_components, 1))
         longest = int(observed.sequences.lengths.max())
-        require_at_most(longest * n, MAX_CELLS, "steps times states in one sequence")
+        require_at_most(longest * self.n_states, MAX_CELLS, "steps times states in one sequence")
+
+    def _require_parameters(self, emitted: int) -> None:
+        n, starts = self.n_states, self.restarts
+        held = 10 * starts * (n * (n + emitted) + 100)  # each start, with its counts and copies
+        require_at_most(held, MAX_CELLS, f"numbers for {starts:,} starts of {n:,} states")
 
     def run(self, observed: Observed, rng: Seed, n_jobs: int | None) -> Fit:
         """Fit a model to the data."""
         self.require_room(observed)
         generator = np.random.default_rng(rng)
         restarts = self.restarts if self.n_states > 1 else 1
-        starts = starting_models(observed, self.masks, restarts, generator)
-        if isinstance(self.pseudocount, str):
-            distinct, copies = without_copies(observed)
-            pilot = race(starts, distinct, USUAL, n_jobs)
-            pseudocount = copies * choose_pseudocount(pilot, distinct, generator, n_jobs)
-            note = f"; every sequence occurs at least {copies} times" if copies > 1 else ""
-            smoothing = f"by cross-validation{note}"
-        else:
-            pseudocount, smoothing = float(self.pseudocount), "as given"
-            pilot = race(starts, observed, pseudocount, n_jobs) if restarts > 1 else starts[0]
+        distinct, copies = without_copies(observed) if self.given is None else (observed, 1)
+        starts = starting_models(distinct, self.masks, restarts, generator)
+        start, pilot = race(starts, distinct, self.given or alike(USUAL), n_jobs)
+        pseudocount = self.given or scaled(
+            choose_pseudocounts(start, distinct, generator, n_jobs), copies
+        )
+        smoothing = "as given" if self.given else "by cross-validation"
+        if copies > 1:
+            smoothing += f"; every sequence occurs at least {copies} times"
 
         # Path counting takes no starting values, so its restarts are runs with other noise.
         runs = [
@@ -100,6 +105,14 @@ class Plan:
             pseudocount=pseudocount,
             smoothing=smoothing,
         )
+
+
+def _checked(pseudocount: Any) -> Pseudocounts | None:
+    if isinstance(pseudocount, str):
+        one_of(pseudocount, "a pseudocount that is not a number", ["auto"])
+        return None
+    parts = pseudocount if isinstance(pseudocount, Pseudocounts) else alike(pseudocount)
+    return Pseudocounts(*(non_negative(part, "pseudocount") for part in parts))
 
 
 def _rising_order(model: HMM) -> np.ndarray:

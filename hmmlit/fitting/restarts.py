@@ -2,25 +2,33 @@
 
 import numpy as np
 
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.jobs import run_jobs, update_work
 from hmmlit.fitting.trainers import improve
 from hmmlit.model import HMM
 from hmmlit.training.families import Observed
 
-ROUND = 25  # updates
 NEAR_TIE = 1e-6  # nats an observation; within it the earlier start wins, so rounding cannot decide
 
 
-def race(starts: list[HMM], observed: Observed, pseudocount: float, n_jobs: int | None) -> HMM:
-    """Return the last model left, partly trained."""
+def round_length(work: float) -> int:
+    """Return how many updates make a round: more where they are cheap, so slow starters can win."""
+    return int(np.clip(1e8 / work, 25, 100))
+
+
+def race(
+    starts: list[HMM], observed: Observed, pseudocount: Pseudocounts, n_jobs: int | None
+) -> tuple[HMM, HMM]:
+    """Return the start that wins, and the partly trained model that it has become."""
     models, work = starts, update_work(observed, starts[0].n_states)
-    while True:
-        jobs = [(model, observed.sequences, pseudocount, ROUND) for model in models]
-        results = run_jobs(improve, jobs, n_jobs, work, ROUND, "restarts")
+    length = round_length(work)
+    while len(models) > 1:
+        jobs = [(model, observed.sequences, pseudocount, length) for model in models]
+        results = run_jobs(improve, jobs, n_jobs, work, length, "restarts")
         scores = np.array([result.history[-1] for result in results]) / observed.seen.sum()
-        models = [results[k].model for k in leaders(scores, (len(models) + 1) // 2)]
-        if len(models) == 1:
-            return models[0]
+        kept = leaders(scores, (len(models) + 1) // 2)
+        starts, models = [starts[k] for k in kept], [results[k].model for k in kept]
+    return starts[0], models[0]
 
 
 def leaders(scores: np.ndarray, count: int) -> list[int]:

@@ -2,43 +2,64 @@
 
 import numpy as np
 
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.folds import Fold, make_folds
 from hmmlit.fitting.jobs import run_jobs, update_work
-from hmmlit.fitting.trainers import improve
+from hmmlit.fitting.restarts import round_length
+from hmmlit.fitting.trainers import alike, improve
 from hmmlit.model import HMM
 from hmmlit.training.families import Observed
 
-LADDER = 0.3 * np.sqrt(10) ** np.arange(-3, 5)  # about 0.01 to 30
-USUAL = 0.3  # what is believed before seeing the data...
+USUAL = 0.5  # what is believed before seeing the data...
 DOUBT = 0.5  # ...give or take this many powers of ten
+TRUST = 0.5  # held-out scores are discounted, as the folds share their data
+LADDER = USUAL * np.sqrt(10) ** np.arange(-3, 5)  # about 0.016 to 50
 N_FOLDS = 5
 ENOUGH_STEPS = 2000  # held-out steps, beyond which further folds are not worth their time
 N_UPDATES = 10
 
 
-def choose_pseudocount(
-    pilot: HMM, observed: Observed, rng: np.random.Generator, n_jobs: int | None
-) -> float:
-    """Return the geometric mean of the ladder, each rung weighted by how well it predicts.
+def choose_pseudocounts(
+    start: HMM, observed: Observed, rng: np.random.Generator, n_jobs: int | None
+) -> Pseudocounts:
+    """Train from `start` on each fold, then move to each rung in a few updates and score it.
 
-    The weight is a log-normal prior times the probability of the held-out data. So with little to
-    hold out the answer stays near `USUAL`, and it never jumps as a best rung would.
+    A covariance can want a hundred imaginary observations where the chain wants one, so families
+    other than symbols have their emission's pseudocount chosen first, and then the chain's.
     """
-    folds = make_folds(observed, N_FOLDS, rng, ENOUGH_STEPS)
-    if not folds:
-        return USUAL
-    jobs = [(pilot, fold, rung) for rung in LADDER.tolist() for fold in folds]
-    work = update_work(observed, pilot.n_states)
-    scores = run_jobs(_held_out, jobs, n_jobs, work, N_UPDATES, "smoothing")
-    log_weights = np.reshape(scores, (len(LADDER), -1)).sum(axis=1)
-    log_weights -= 0.5 * (np.log10(LADDER / USUAL) / DOUBT) ** 2
-    if log_weights.max() == -np.inf:
-        return USUAL
-    return float(
-        np.exp(np.average(np.log(LADDER), weights=np.exp(log_weights - log_weights.max())))
-    )
+    folds, chosen = make_folds(observed, N_FOLDS, rng, ENOUGH_STEPS), alike(USUAL)
+    work, every = update_work(observed, start.n_states), Pseudocounts._fields
+    length = round_length(work)
+    first = [(start, fold.train.sequences, chosen, length) for fold in folds]
+    pilots = [run.model for run in run_jobs(improve, first, n_jobs, work, length, "smoothing")]
+    for parts in [every] if isinstance(observed.template, Categorical) else [every[2:], every[:2]]:
+        rungs = [chosen._replace(**dict.fromkeys(parts, rung)) for rung in LADDER.tolist()]
+        jobs = [
+            (pilot, fold, rung) for rung in rungs for pilot, fold in zip(pilots, folds, strict=True)
+        ]
+        scores = run_jobs(_held_out, jobs, n_jobs, work, N_UPDATES, "smoothing")
+        by_rung = np.reshape(scores, (len(LADDER), len(folds))).sum(axis=1)
+        chosen = chosen._replace(**dict.fromkeys(parts, weighted_rung(by_rung)))
+    return chosen
 
 
-def _held_out(pilot: HMM, fold: Fold, pseudocount: float) -> float:
-    model = improve(pilot, fold.train.sequences, pseudocount, N_UPDATES).model
+def weighted_rung(held_out: np.ndarray) -> float:
+    """Return the geometric mean of the ladder, given each rung's held-out log-probability.
+
+    A rung's weight is a log-normal prior times that probability to the power `TRUST`. So with
+    little to hold out the answer stays near `USUAL`, and it never jumps as the best rung would.
+
+    Examples
+    --------
+    >>> round(weighted_rung(np.zeros(len(LADDER))), 2)
+    0.5
+    """
+    logs = TRUST * held_out if np.isfinite(held_out).any() else np.zeros(len(LADDER))
+    logs = logs - 0.5 * (np.log10(LADDER / USUAL) / DOUBT) ** 2
+    return float(np.exp(np.average(np.log(LADDER), weights=np.exp(logs - logs.max()))))
+
+
+def _held_out(pilot: HMM, fold: Fold, pseudocounts: Pseudocounts) -> float:
+    model = improve(pilot, fold.train.sequences, pseudocounts, N_UPDATES).model
     return float(fold.score(model).sum())

@@ -55,10 +55,7 @@ def segments(sequences: Sequences, shares: np.ndarray) -> np.ndarray:
 
 def kmeans(observed: Observed, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
     """Label each step by the nearest of k centres, or -1 if it is missing. Units play no part."""
-    x = observed.x.reshape(len(observed.x), -1)[observed.seen]
-    x = np.nan_to_num(x - Prior(x).mean)  # a missing feature sits at its mean
-    x = np.where(np.ptp(x, axis=0) > 0, x, 0.0)
-    x = np.round(x / np.where(x.any(axis=0), x.std(axis=0), 1.0), 6)
+    x = standardised(observed.x[observed.seen])
     sample = x if len(x) <= KMEANS_STEPS else x[rng.choice(len(x), KMEANS_STEPS, replace=False)]
     centres, nearest = np.empty((k, x.shape[1])), np.ones(len(sample))
     for i in range(k):  # each centre is likelier to be drawn far from those before it
@@ -74,6 +71,13 @@ def kmeans(observed: Observed, k: int, rng: np.random.Generator, rounds: int) ->
     pieces = np.array_split(x, 1 + len(x) // KMEANS_STEPS)
     labels[observed.seen] = np.concatenate([_nearest(piece, centres) for piece in pieces])
     return labels
+
+
+def standardised(x: np.ndarray) -> np.ndarray:
+    """Return features (T, D) with mean 0 and variance 1, rounded so that units leave no trace."""
+    x = x.reshape(len(x), -1)
+    x = np.nan_to_num(x - Prior(x).mean) * (np.fmax.reduce(x) > np.fmin.reduce(x))  # gaps: the mean
+    return np.round(x / np.where(x.any(axis=0), x.std(axis=0), 1.0), 6)
 
 
 def _nearest(x: np.ndarray, centres: np.ndarray) -> np.ndarray:

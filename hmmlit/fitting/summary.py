@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from html import escape
 
+import numpy as np
+
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.training.result import TrainingResult
 
 
@@ -19,7 +22,7 @@ class Fit(TrainingResult):
     n_sequences, n_observations, n_missing : int
     trainer : str
     restarts : int
-    pseudocount : float
+    pseudocount : Pseudocounts
     smoothing : str
         How the pseudocount was arrived at.
 
@@ -38,8 +41,13 @@ class Fit(TrainingResult):
     n_missing: int
     trainer: str
     restarts: int
-    pseudocount: float
+    pseudocount: Pseudocounts
     smoothing: str
+
+    @property
+    def unused_states(self) -> tuple[int, ...]:
+        """The states that explained under a quarter of a step; smoothing lends each a little."""
+        return tuple(np.flatnonzero(self.occupancy < 0.25).tolist())
 
     def summary(self) -> str:
         """Describe the fit in a few lines."""
@@ -50,6 +58,9 @@ class Fit(TrainingResult):
         status = {True: "converged", False: "NOT CONVERGED", None: "finished"}[self.converged]
         starts = "" if self.restarts == 1 else f", best of {self.restarts} starts"
         missing = f", {self.n_missing:,} missing" if self.n_missing else ""
+        counts = ", ".join(f"{k} {_rounded(v)}" for k, v in self.pseudocount._asdict().items())
+        if len(set(self.pseudocount)) == 1:
+            counts = _rounded(self.pseudocount.emission)
         shares = self.occupancy / self.occupancy.sum()
         return {
             "Model": f"{_count(model.n_states, 'state')}, {type(model.emission).__name__}, "
@@ -57,7 +68,7 @@ class Fit(TrainingResult):
             "Data": f"{_count(self.n_sequences, 'sequence')}, "
             f"{_count(self.n_observations, 'observation')}{missing}",
             "Training": f"{self.trainer}{starts}, {status}",
-            "Pseudocount": f"{self.pseudocount:.2g} ({self.smoothing})",
+            "Pseudocount": f"{counts} ({self.smoothing})",
             "Log-likelihood": f"{self.log_likelihood:,.2f} "
             f"({self.log_likelihood / self.n_observations:.3f} an observation)",
             "Time in states": _listed([f"{share:.0%}" for share in shares]),
@@ -73,6 +84,10 @@ class Fit(TrainingResult):
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.2g}'):g}"
 
 
 def _listed(items: list[str], most: int = 12) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from tqdm import tqdm
 
 from hmmlit.batch import Batch
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.jobs import LONGEST_IN_A_THREAD, PATIENCE, update_work
 from hmmlit.model import HMM
 from hmmlit.sequences import Sequences
@@ -19,10 +20,20 @@ TRAINERS = ("baum-welch", "ensemble", "path-counting", "viterbi")
 VARIANCE_FLOOR = 1e-6  # as a share of the data's noise variance, so units play no part
 
 
+def alike(pseudocount: float) -> Pseudocounts:
+    """Return the same pseudocount for every part."""
+    return Pseudocounts(pseudocount, pseudocount, pseudocount)
+
+
+def scaled(pseudocounts: Pseudocounts, factor: float) -> Pseudocounts:
+    """Multiply every part's pseudocount."""
+    return Pseudocounts(*(factor * count for count in pseudocounts))
+
+
 def improve(
     model: HMM,
     sequences: Sequences,
-    pseudocount: float,
+    pseudocount: Pseudocounts,
     max_iter: int,
     tol: float = 1e-5,
     hard: bool = False,
@@ -36,7 +47,7 @@ def finish(
     trainer: str,
     pilot: HMM,
     observed: Observed,
-    pseudocount: float,
+    pseudocount: Pseudocounts,
     max_iter: int,
     tol: float,
     rng: np.random.Generator,
@@ -44,7 +55,7 @@ def finish(
     """Train to the end, with the same total of imaginary counts whichever the trainer."""
     sequences = observed.sequences
     if trainer == "path-counting":
-        return viterbi_path_counting(pilot, sequences, initial_val=pseudocount, rng=rng)
+        return viterbi_path_counting(pilot, sequences, initial_val=pseudocount.transition, rng=rng)
     if trainer == "ensemble":
         return ensemble_average(
             pilot,
@@ -53,7 +64,7 @@ def finish(
             shared_start=True,  # which keeps the members' states in one order
             max_iter=max_iter,
             tol=tol,
-            pseudocount=pseudocount / len(sequences),
+            pseudocount=scaled(pseudocount, 1 / len(sequences)),
         )
 
     leg = max(int(LONGEST_IN_A_THREAD / update_work(observed, pilot.n_states)), 5)

@@ -13,15 +13,15 @@ from hmmlit.emissions.gaussian import Gaussian
 from hmmlit.emissions.mixture import GaussianMixture
 from hmmlit.emissions.poisson import Poisson
 from hmmlit.emissions.prior import Prior
-from hmmlit.limits import MAX_CELLS, MAX_SYMBOLS, require_at_most
+from hmmlit.inputs import as_sequences
+from hmmlit.limits import MAX_CELLS, MAX_INFERRED_SYMBOLS, MAX_SYMBOLS, require_at_most
 from hmmlit.model import HMM
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.sequences import Sequences
 from hmmlit.values import is_missing
 
 Alphabet = int | Iterable[Hashable] | None
 
 FAMILIES = ("categorical", "gaussian", "poisson", "mixture")
-MAX_INFERRED_SYMBOLS = 10_000  # in an alphabet that was read from the data, not declared
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -63,6 +63,8 @@ def observe(
     if isinstance(emission, Emission):
         sequences, template = as_sequences(data, emission)[0], emission.take([0])
     elif one_of(emission, "emission", FAMILIES) == "categorical":
+        if symbols is None and hasattr(data, "cat"):  # a pandas Series that declares its own
+            symbols = data.cat.categories.tolist()
         alphabet = None if symbols is None else declared_alphabet(symbols)
         sequences, _ = as_sequences(data, symbols=alphabet)
         alphabet = alphabet or _alphabet_of(sequences)
@@ -109,16 +111,21 @@ def _alphabet_of(sequences: Sequences) -> tuple[Any, ...]:
     advice = "for measurements pass emission='gaussian', or else list the alphabet in symbols="
     if values.size != len(values):
         raise ValueError(f"a step has {values[0].size} values, but a symbol is one: {advice}")
-    if values.dtype.kind == "f" and (odd := np.floor(values) < values).any():
+    if values.dtype.kind == "f" and (odd := (np.floor(values) < values) | np.isinf(values)).any():
         place, value = sequences.place(int(odd.argmax())), values.flat[odd.argmax()]
         raise ValueError(f"{place}: {value} is not a whole number: {advice}")
-    count = len(set(values.ravel().tolist()) if values.dtype == object else np.unique(values))
-    if count > min(MAX_INFERRED_SYMBOLS, max(100, 0.9 * len(values))):
+    return inferred_labels(values, "symbols", advice) or (0,)
+
+
+def inferred_labels(values: np.ndarray, what: str, advice: str) -> tuple[Any, ...]:
+    """Return the sorted labels, unless there are so many that they must be something else."""
+    distinct = set(values.ravel().tolist()) if values.dtype == object else np.unique(values)
+    if len(distinct) > min(MAX_INFERRED_SYMBOLS, max(100, 0.9 * len(values))):
         raise ValueError(
-            f"{count:,} different symbols in {len(values):,} steps: is this a column of ids? The "
-            f"limit is {MAX_INFERRED_SYMBOLS:,}, or nine for every ten steps; {advice}"
+            f"{len(distinct):,} different {what} in {len(values):,} steps: is this a column of "
+            f"ids? The limit is {MAX_INFERRED_SYMBOLS:,}, or nine for every ten steps; {advice}"
         )
-    return sorted_labels(values) or (0,)
+    return sorted_labels(distinct)
 
 
 def estimate(observed: Observed, labels: np.ndarray, n_states: int, prior: Prior) -> Emission:

@@ -9,20 +9,21 @@ from hmmlit.batch import Batch
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.prior import Prior, Pseudocounts
+from hmmlit.inputs import as_sequences
 from hmmlit.limits import MAX_STATES, require_at_most
 from hmmlit.model import HMM
 from hmmlit.random_models import uniform_model
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.sequences import Sequences
 from hmmlit.topology import Topology, resolve
 from hmmlit.training import counts
 from hmmlit.training.families import (
     Alphabet,
     declared_alphabet,
     estimate,
+    inferred_labels,
     log_densities,
     observe,
     refit,
-    sorted_labels,
 )
 from hmmlit.training.result import TrainingResult, warn_at_cap
 
@@ -40,7 +41,7 @@ def supervised(
     states: Iterable[Hashable] | None = None,
     covariance: str = "diagonal",
     n_components: int = 2,
-    pseudocount: float | Pseudocounts = 0.3,
+    pseudocount: float | Pseudocounts = 0.5,
 ) -> TrainingResult:
     """Fit an HMM to observations and the state of each.
 
@@ -73,7 +74,10 @@ def supervised(
     """
     observed = observe(data, emission, symbols, covariance, n_components)
     paths = _lined_up(labels, observed.sequences)
-    names = sorted_labels(paths.values) if states is None else declared_alphabet(states)
+    if states is None:
+        names = inferred_labels(paths.values, "labels", "list them in states= if they are meant")
+    else:
+        names = declared_alphabet(states)
     if not names:
         raise ValueError("every label is missing")
     require_at_most(len(names), MAX_STATES, "states")
@@ -83,7 +87,8 @@ def supervised(
     moves = _moves(codes, paths, masks, names)
     prior = Prior(observed.x, pseudocount)
     known = np.where(codes < n, codes, -1)
-    fitted, history = estimate(observed, known, n, prior), []
+    fitted = estimate(observed, known, n, prior)
+    history: list[float] = []
     while len(history) < MAX_ITER:
         history.append(log_densities(fitted, observed, known).sum() + fitted.log_prior(prior).sum())
         fitted = refit(fitted, observed.x, known, prior)
