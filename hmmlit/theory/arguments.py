@@ -6,10 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from hmmlit.checks import reject
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.poisson import Poisson
-from hmmlit.limits import require_at_most
+from hmmlit.limits import MAX_TABLE, require_at_most
 from hmmlit.model import HMM
-
-MAX_TABLE = 50_000_000  # numbers in one enumerated or tabulated array: 400 MB
 
 
 def require_table(size: float, what: str) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hmmlit.emissions.base import Emission, ObservationError, as_floats, reject_observations
 from hmmlit.emissions.categorical import Categorical
-from hmmlit.sequences import as_sequences
+from hmmlit.inputs import as_sequences
 from hmmlit.theory.arguments import require_table
 
 N_BLOCKS = 20

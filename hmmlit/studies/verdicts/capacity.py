@@ -48,7 +48,7 @@ def _b13() -> Finding:
 @claim(
     "B15",
     where="§4",
-    statement="What HMMs lack is parsimony, not expressive power.",
+    statement="What HMMs lack is parsimony: other models can say the same with far less.",
     rule="It holds if an HMM matches a one-parameter autoregressive process exactly at every delay "
     "tried, and the states that any HMM needs for it at least double with each step of delay.",
     page=PAGE,
