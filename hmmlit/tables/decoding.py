@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.inputs import as_sequences
+from hmmlit.sequences import Sequences
 
 if TYPE_CHECKING:
     from hmmlit.model import HMM

@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.limits import require_at_most
+from hmmlit.limits import MAX_FILLED, require_at_most
 from hmmlit.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells, is_text, place, read_labels, read_values, tidy
 from hmmlit.tables.dates import read_times
 from hmmlit.tables.steps import count_steps
-
-#: The most missing values that filling gaps may add. More means a mistyped date or step.
-MAX_FILLED = 10_000_000
 
 Columns = Hashable | list[Any]
 

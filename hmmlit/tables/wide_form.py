@@ -50,8 +50,9 @@ def read_wide(
     lengths = np.array(list(map(len, table)))
     frame = names.iloc[np.repeat(np.arange(len(rows)), lengths)]
     step = np.arange(len(frame)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    values = pd.Series(list(chain.from_iterable(table)), frame.index, object)
-    return frame.assign(step=step if times is None else times[step], value=values)
+    values = pd.Series(list(chain.from_iterable(table)), frame.index, object, "value")
+    steps = pd.Series(step if times is None else times[step], frame.index, name="step")
+    return pd.concat([frame, steps, values], axis=1)
 
 
 def _split_rows(body: str, first: int, sep: str) -> dict[int, list[str]]:

@@ -9,8 +9,8 @@ from scipy.special import log_softmax
 
 from hmmlit.checks import non_negative, probability_rows, whole_number
 from hmmlit.emissions.prior import Prior
+from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM
-from hmmlit.sequences import as_sequences
 from hmmlit.training.extended_baum_welch import contrast, step
 from hmmlit.training.result import warn_at_cap
 

@@ -192,6 +192,7 @@ def test_one_sequence_a_row():
         ("id,t1,t2,t4\nx,a,b,a\n", {"sequence": "id"}, "uneven"),
         ("id,t1\nx,a,b\n", {"sequence": "id"}, "row 2 has more cells"),
         ("id,t1\nx,1\nTotal,1\n", {"sequence": "id"}, "row 3 is a total"),
+        ("value,t1\nx,a\n", {"sequence": "value"}, "2 columns are called 'value'"),
         ("ACGT\nAAC\n", {}, "sep=''"),
         ("a,b\n", {"time": "t"}, "time= goes with value="),
     ],
