@@ -76,7 +76,7 @@ def corners(n_trials: int = 40, rng: int = 0) -> pd.DataFrame:
 def parts(n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
     """Run Fig. 11's trial with one part of path counting switched off at a time.
 
-    Plain Viterbi training, which keeps hard assignment alone, is run with and without the seeds.
+    Plain Viterbi training and Baum-Welch are run too, with and without a pseudocount of 5.
     Soft counting is not compiled, so it gets only the first eighth of the trials.
 
     Examples
@@ -91,6 +91,8 @@ def parts(n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
         "no turns": partial(protocol.path_counting, sequential=False),
         "viterbi": _viterbi_training,
         "viterbi 5": partial(_viterbi_training, pseudocount=5),
+        "baum-welch": protocol.baum_welch,
+        "baum-welch 5": partial(protocol.baum_welch, pseudocount=5),
     }
     run = partial(protocol.run, FIG11, _EACH_GENERATOR, rng=rng)
     soft = run(

@@ -22,7 +22,7 @@ TRAINING = {
     "unvisited": ("keep", "skip", "uniform"),
     "count_first_twice": (False, True),
 }
-FLOORS = (1e-8, 1e-4, 1e-3, 1e-2)
+FLOORS = (1e-8, 1e-5, 1e-3, 1e-2, 1e-1)
 
 #: A method is trained once for each combination of the choices that can affect it.
 AFFECTED_BY = {
