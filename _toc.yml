@@ -8,15 +8,26 @@ parts:
       - file: book/foundations/forward-backward
       - file: book/foundations/viterbi
       - file: book/foundations/baum-welch
+      - file: book/foundations/ensemble
+      - file: book/foundations/path-counting
   - caption: "Bilmes: what HMMs can do"
     numbered: 1
     chapters:
       - file: book/bilmes/iid
       - file: book/bilmes/correlation
       - file: book/bilmes/stationarity
+      - file: book/bilmes/durations
       - file: book/bilmes/capacity
+      - file: book/bilmes/recognition
+  - caption: "Davis and Lovell: three trainers"
+    numbered: 1
+    chapters:
+      - file: book/davis-lovell/audit
+      - file: book/davis-lovell/why
   - caption: Reference
     chapters:
+      - file: book/reference/teaching
       - file: book/reference/api
+      - file: book/reference/files
       - file: book/reference/reproducing
       - file: book/reference/references
