@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
+from hmmlit.batch import Batch
 from hmmlit.emissions.categorical import Categorical
+from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM
 from hmmlit.plots.theme import PALETTE
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.sequences import Sequences
 
 Array = NDArray[Any]
 
@@ -67,14 +69,19 @@ def tint(colours: Array, strength: ArrayLike) -> Array:
 
 
 def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
-    """Return the one sequence, and its values or symbol codes (T, D) with NaN where missing."""
+    """Return the one sequence, and its `observations`."""
     sequences, _ = as_sequences(data, model.emission)
     if len(sequences) != 1:
         raise ValueError(f"this plot shows one sequence, not {len(sequences)}: pass data[k]")
-    x = model.emission.encode(sequences.values)
+    return sequences, observations(model, sequences)
+
+
+def observations(model: HMM, sequences: Sequences) -> Array:
+    """Return the values or symbol codes of all steps, shape (T, D), with NaN where missing."""
+    x = Batch(model, sequences).encoded()
     if isinstance(model.emission, Categorical):
         x = np.where(x == model.emission.n_symbols, np.nan, x)
-    return sequences, x.reshape(len(x), -1)
+    return x.reshape(len(x), -1)
 
 
 def steps_in(window: slice, length: int) -> range:

@@ -74,9 +74,13 @@ def route(source: complex, target: complex, obstacles: Array, two_way: bool) -> 
 
 def entry(position: complex, loop_direction: complex, obstacles: Array) -> Array:
     """Trace an arrow into a state from its freest side, beside the self-loop if there is room."""
-    sides = loop_direction * np.exp(1j * np.radians([90, -90, 68, -68, 180, 135, -135]))[:, None]
-    arrows = position + sides * RADIUS * np.linspace(2.3, 1, 20)
-    return arrows[np.argmax(np.minimum(clearance(arrows[:, :8], obstacles), 0.2))]
+    sides = (
+        loop_direction
+        * np.exp(1j * np.radians([90, -90, 180, 135, -135, 68, -68, 52, -52]))[:, None]
+    )
+    tails = position + sides * RADIUS * np.linspace(1.9, 3.4, 8)  # with room for a label
+    side = sides[np.argmax(np.minimum(clearance(tails, obstacles), 0.2))]
+    return position + side * RADIUS * np.linspace(2.3, 1, 20)
 
 
 def name_line(position: complex, width: float, obstacles: Array) -> Array:

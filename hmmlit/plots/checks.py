@@ -10,10 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 import hmmlit as hl
 from hmmlit.checks import whole_number
+from hmmlit.emissions.categorical import Categorical
+from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM, Seed
-from hmmlit.plots._common import axes, group_label, groups, state_colours
+from hmmlit.plots._common import axes, group_label, groups, observations, state_colours
 from hmmlit.plots.theme import GREY, INK, PALETTE
-from hmmlit.sequences import Sequences, as_sequences
+from hmmlit.sequences import Sequences
 from hmmlit.training.result import TrainingResult
 
 
@@ -106,7 +108,7 @@ def durations(
         curves += ax.plot(lengths, hl.theory.duration_pmf(model, names, max_duration), color=colour)
         if paths is not None and np.isin(paths.values, members).any():
             seen = hl.theory.empirical_duration_pmf(paths, members, max_duration)
-            ax.plot(lengths, seen, "o", color=colour, ms=4)
+            ax.plot(lengths, seen, "o", color=colour, ms=4, clip_on=False)
     labels = [group_label(model, members) for members in sets]
     if paths is not None:
         curves += [Line2D([], [], color=GREY), Line2D([], [], color=GREY, marker="o", ls="")]
@@ -163,14 +165,22 @@ def autocorrelation(
     ax = axes(ax)
     ax.plot(lags[1:], exact[1:] / exact[0], color=PALETTE[0], label="Model")
     if data is not None:
-        estimate = hl.theory.estimate_autocovariance(sequences, lags, model.emission)
-        value, error = (part[:, feature, feature] for part in estimate)
+        estimate = hl.theory.estimate_autocovariance(_signal(model, sequences, feature), lags)
+        value, error = (part[:, 0, 0] for part in estimate)
         if value[0] > 0:
             value, error = value[1:] / value[0], 1.96 * error[1:] / value[0]
             ax.errorbar(lags[1:], value, error, fmt="o", ms=4, lw=0.9, color=INK, label="Data")
         ax.legend(loc="upper right")
     ax.axhline(0, color=GREY, lw=0.8, zorder=0)
     return _finish(ax, "Lag (steps)", "Autocorrelation")
+
+
+def _signal(model: HMM, sequences: Sequences, feature: int) -> Sequences:
+    """Pick out one feature, or one symbol's indicator, to spare the covariances of all pairs."""
+    x = observations(model, sequences)
+    if isinstance(model.emission, Categorical):
+        return Sequences.wrap(np.where(np.isnan(x), np.nan, x == feature), sequences.offsets)
+    return Sequences.wrap(x[:, [feature]], sequences.offsets)
 
 
 def _finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:

@@ -24,13 +24,16 @@ _ON_INPUT = (
     "box.querySelector('output').textContent = text; this.setAttribute('aria-valuetext', text);"
 )
 
+# Without data-lm-suppress-shortcuts, JupyterLab would take the arrow keys for itself.
 _HTML = """\
 <div class="hmmlit-slider tex2jax_ignore mathjax_ignore" data-frames='{frames}'>
-<img src="{source}" alt="{alt}" style="display:block;max-width:100%;height:auto;margin:auto">
+<img src="{source}" alt="{alt}"
+ style="display:block;min-width:0;max-width:100%;height:auto;margin:auto">
 <label style="display:flex;flex-wrap:wrap;align-items:center;gap:0 .8em;max-width:36em;margin:auto">
 <span>{label}</span>
 <input type="range" min="0" max="{last}" value="{start}" autocomplete="off" aria-label="{label}"
- aria-valuetext="{text}" style="flex:1 1 8em;min-width:0;height:2.2em" oninput="{on_input}">
+ aria-valuetext="{text}" style="flex:1 1 8em;min-width:0;height:2.2em"
+ data-lm-suppress-shortcuts oninput="{on_input}">
 <output style="font-weight:600;min-width:{width}ch;max-width:100%">{text}</output>
 </label>
 <noscript><style>.hmmlit-slider input {{display:none}}</style></noscript>

@@ -130,7 +130,7 @@ def _draw_nodes(ax: Axes, x: Array, numbers: Array, colours: Array, bold: Array,
         text = " " * 6 if np.isnan(number) else format(number, fmt)
         rim = 2 if bold[t] == i else 1
         box = {"boxstyle": "round,pad=0.45", "fc": fills[t, i], "ec": rims[t, i], "lw": rim}
-        ax.text(x[t], i, text, bbox=box, ha="center", va="center", size=min(10, 85 / length))
+        ax.text(int(x[t]), i, text, bbox=box, ha="center", va="center", size=min(10, 85 / length))
 
 
 def _step_labels(model: HMM, observed: Array, x: Array) -> list[str]:

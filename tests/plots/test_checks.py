@@ -56,3 +56,13 @@ def test_bad_requests_are_refused(diary):
         autocorrelation(diary, max_lag=0)
     with pytest.raises(ValueError, match="constant"):
         autocorrelation(diary.replace(emission=hl.Categorical([[0, 1], [0, 1]])))
+
+
+@pytest.mark.parametrize("family", ["diary", "gaussian"])
+def test_the_datas_autocorrelation_is_of_the_chosen_feature_with_gaps_left_out(family, request):
+    model = request.getfixturevalue(family)
+    data = model.sample(300, rng=0).observations.copy()
+    data[10:40] = None
+    covariance = hl.theory.estimate_autocovariance(data, range(4), model.emission).value[:, 1, 1]
+    seen = autocorrelation(model, data, max_lag=3, feature=1).lines[1].get_ydata()
+    np.testing.assert_allclose(seen.astype(float), covariance[1:] / covariance[0])

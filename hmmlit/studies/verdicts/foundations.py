@@ -22,7 +22,7 @@ def _b1() -> Finding:
     return Finding(
         Verdict.HOLDS if passed.all() else Verdict.FAILS,
         f"All three identities are met by {passed.sum()} of {len(models)} random models. Given a "
-        f"symbol in place of a state, past and future stay dependent in "
+        f"symbol in place of a state, the same test finds dependence in "
         f"{(models.control > ROUNDING).sum()} of them.",
     )
 
