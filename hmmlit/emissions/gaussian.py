@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit.checks import finite_array, reject
 from hmmlit.compiled.jit import frozen
+from hmmlit.compiled.simd import LANES
 from hmmlit.emissions.base import NEGLIGIBLE
+from hmmlit.emissions.gaussian_gaps import fill_gaps
 from hmmlit.emissions.gaussian_kernels import add_moments, log_densities
 from hmmlit.emissions.prior import Prior
 from hmmlit.emissions.vectors import VectorEmission
 
 # The least eigenvalue of a correlation matrix; far enough from rounding for Cholesky to succeed.
 _LEAST_CORRELATION_EIGENVALUE = 1e-12
+_NO_WEIGHTS = frozen(np.empty((0, 0)))
 
 
 class Gaussian(VectorEmission):
@@ -71,13 +73,8 @@ class Gaussian(VectorEmission):
         table = np.empty((len(x), self.n_states))
         log_densities(x, self.means, *self._whitening, table)
         if self._is_full and (gaps := np.flatnonzero(np.isnan(table[:, 0]))).size:
-            table[gaps] = 0.0
-            constant = self._whitening[1].sum(axis=1)
-            for rows, deviations, _, unknown in self._complete(x, gaps):
-                z = deviations @ self._whitening[0].mT
-                # The joint density at the completed point, over the conditional one at its mode.
-                at_mode = np.linalg.slogdet(2 * math.pi * unknown)[1]
-                table[rows] = -0.5 * ((z * z).sum(axis=2) + constant[:, None] - at_mode).T
+            fill_gaps(x, gaps, *self._by_state_last, _NO_WEIGHTS, table)
+            table[gaps] -= 0.5 * self._whitening[1].sum(axis=1)
         return table
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -100,13 +97,9 @@ class Gaussian(VectorEmission):
         sums = np.zeros((*self.means.shape, 2 + self._whitening[0].shape[2]))
         if self._is_full and np.isnan(x.max(initial=0.0)):
             incomplete = np.isnan(x).any(axis=1)
-            for rows, deviations, columns, unknown in self._complete(x, np.flatnonzero(incomplete)):
-                w = weights[rows].T[:, :, None]
-                sums[:, :, 0] += w.sum(axis=1)
-                sums[:, :, 1] += (w * deviations).sum(axis=1)
-                sums[:, :, 2:] += (w * deviations).mT @ deviations
-                cells: Any = (slice(None), columns[:, :, None], 2 + columns[:, None, :])
-                np.add.at(sums, cells, w[..., None] * unknown)
+            expected = np.zeros((sums[0].size, self._by_state_last[0].shape[1]))
+            fill_gaps(x, np.flatnonzero(incomplete), *self._by_state_last, weights, expected)
+            sums += expected.T[: self.n_states].reshape(sums.shape)
             x, weights = frozen(x[~incomplete]), frozen(weights[~incomplete])
         add_moments(x, self.means, weights, sums)
         return sums.reshape(self.n_states, -1)
@@ -169,25 +162,16 @@ class Gaussian(VectorEmission):
         log_scales = math.log(2 * math.pi) + 2 * np.log(scales)
         return frozen(np.ascontiguousarray(whiteners)), frozen(np.ascontiguousarray(log_scales))
 
-    def _complete(self, x: np.ndarray, steps: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """Yield, for R steps that each lack k features, what each state expects of those features.
-
-        That is the steps (R,), their deviations with the gaps filled (N, R, D), the missing
-        columns (R, k) and their conditional covariance (N, R, k, k). Empty steps are passed over.
-        """
-        precisions = self._whitening[0].mT @ self._whitening[0]
-        counts = np.isnan(x[steps]).sum(axis=1)
-        for k in np.unique(counts[(counts > 0) & (counts < self.n_features)]):
-            alike = steps[counts == k]
-            for rows in np.array_split(alike, 1 + len(alike) * self.means.size * k // 2**20):
-                missing = np.isnan(x[rows])
-                columns = np.nonzero(missing)[1].reshape(len(rows), k)
-                deviations = np.where(missing, 0.0, x[rows] - self.means[:, None, :])
-                block = precisions[:, columns[:, :, None], columns[:, None, :]]
-                unknown = 1 / block if k == 1 else np.linalg.inv(block)
-                pull = (deviations @ precisions)[:, missing].reshape(*unknown.shape[:3], 1)
-                deviations[:, missing] = -(unknown @ pull).reshape(self.n_states, -1)
-                yield rows, deviations, columns, unknown
+    @cached_property
+    def _by_state_last(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The means, whiteners and precisions, laid out for `fill_gaps`."""
+        whiteners = self._whitening[0]
+        padded = np.arange(self.n_states + -self.n_states % LANES) % self.n_states
+        means, factors, precisions = (
+            array.reshape(self.n_states, -1)[padded].T.copy()
+            for array in (self.means, whiteners, whiteners.mT @ whiteners)
+        )
+        return means, factors, precisions
 
 
 def check_covariances(means: np.ndarray, covariances: np.ndarray) -> None:
