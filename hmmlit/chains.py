@@ -187,14 +187,14 @@ def fit(
     cut = np.zeros(len(lengths), bool) if censored is None else np.asarray(censored, bool)
     if cut.shape != lengths.shape or cut.all():
         raise ValueError("censored needs one entry for each duration, and at least one False")
-    (steps, ended), case, counts = np.unique(
-        [lengths, ~cut], axis=1, return_inverse=True, return_counts=True
-    )
+    require_table(lengths.max(), "the longest stay")
+    cases, case, counts = np.unique(2 * lengths + ~cut, return_inverse=True, return_counts=True)
+    steps, ended = np.divmod(cases, 2)
     require_table(steps.sum(dtype=float) * start.n_states, "the distinct stays, step by step")
     symbols = np.zeros((steps + ended).sum(), np.int64)
     symbols[(steps + ended).cumsum() - 1] = ended
     data, model = Sequences(symbols, steps + ended), start.model
-    impossible = np.isinf(model.log_likelihood(data))[case.ravel()]
+    impossible = np.isinf(model.log_likelihood(data))[case]
     reject(impossible, lengths, "durations", "no path through the chain has that length")
     result = baum_welch(model, data, frozen=["emission"], weights=counts, **stopping)
     rows = result.model.transition[:-1]

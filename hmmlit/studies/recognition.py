@@ -120,10 +120,12 @@ def _trial(rng: np.random.Generator, n_train: int) -> list[dict[str, Any]]:
 
 @cached
 def simulated(
-    sizes: tuple[int, ...] = (10, 40, 160, 640), n_trials: int = 20, rng: int = 0
+    sizes: tuple[int, ...] = (10, 40, 160, 640), n_trials: int = 20, rng: int = 0, n_jobs: int = -1
 ) -> pd.DataFrame:
     """Return the test ``error`` and ``fit`` of one-state (wrong) and two-state (right) models."""
-    return run_trials(_trial, [{"n_train": size} for size in sizes], n_trials, rng=rng)
+    return run_trials(
+        _trial, [{"n_train": size} for size in sizes], n_trials, rng=rng, n_jobs=n_jobs
+    )
 
 
 def _digits(part: slice) -> datasets.Labelled:
@@ -144,7 +146,7 @@ def scale_errors(scales: tuple[float, ...] = (1.0, 0.1, 0.01), updates: int = 10
 
 def best_scale() -> float:
     """Return the scale with the fewest errors on the held-out part of the training digits."""
-    return float(scale_errors().set_index("scale")["errors"].idxmin())
+    return float(scale_errors().sort_values("errors", kind="stable")["scale"].iloc[0])
 
 
 @cached

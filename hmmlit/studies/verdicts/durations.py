@@ -28,7 +28,7 @@ def _b11() -> Finding:
     matches = ((laws["exact"] - laws["formula"]).abs() < 1e-12) & (drift < band)
     agreeing = matches.groupby(laws["shape"]).all()
     series = laws[laws["shape"] == "series"].set_index("duration")["exact"]
-    shortest, mode = int(series.gt(0).idxmax()), int(series.idxmax())
+    shortest, mode = series.index[series > 0][0], series.index[int(np.argmax(series))]
     return Finding(
         universal(agreeing.all() and mode > shortest),
         f"{agreeing.sum()} of {len(agreeing)} kinds match their formula and their simulation. "
