@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hmmlit.studies.claims import Verdict
-from hmmlit.studies.intervals import paired_interval
+from hmmlit.studies.intervals import Interval, mean_interval, paired_interval
 
 NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting": "path counting"}
 
@@ -32,15 +32,36 @@ def beside(
     Returns
     -------
     pandas.DataFrame
-        ``paper``, ``ours`` (from all trials), ``low``, ``high`` and ``inside``, by method.
+        By method: ``paper``; ``ours``, an :class:`Interval` from all the trials; the range from
+        ``low`` to ``high`` for ``n`` trials; and whether the paper's value is ``inside`` it.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"trial": range(100), "method": "ensemble", "quality": range(100)})
+    >>> beside(frame, pd.Series({"ensemble": 90}), n=5)["inside"].item()
+    False
     """
     trials = frame.pivot(index="trial", columns="method", values=value)[printed.index]
     # Always the same resamples, so that the result depends on the arguments alone.
     studies = trials.to_numpy()[np.random.default_rng(0).integers(len(trials), size=(20_000, n))]
     values = studies.mean(axis=1) if statistic == "mean" else studies.std(axis=1, ddof=1)
     low, high = np.quantile(values, [0.025, 0.975], axis=0)
-    table = pd.DataFrame({"paper": printed, "ours": trials.agg(statistic)})
+    interval = mean_interval if statistic == "mean" else _spread_interval
+    table = pd.DataFrame({"paper": printed, "ours": [interval(trials[m]) for m in trials]})
     return table.assign(low=low, high=high, inside=printed.between(low, high))
+
+
+def formatted(table: pd.DataFrame, spec: str) -> pd.DataFrame:
+    """Write out a table from :func:`beside` for a reader, with numbers in the format ``spec``."""
+    columns = {
+        "Paper": table["paper"].map(lambda x: format(x, spec)),
+        "Ours": table["ours"].map(lambda x: format(x, spec)),
+        "Range at its size": [
+            f"{row.low:{spec}} to {row.high:{spec}}" for row in table.itertuples()
+        ],
+        "In range": table["inside"].map({True: "yes", False: "no"}),
+    }
+    return pd.DataFrame(columns).replace("-", "−", regex=True)
 
 
 def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") -> bool:
@@ -52,7 +73,13 @@ def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") 
 
 
 def graded(*parts: bool) -> Verdict:
-    """Return the verdict on a claim in several parts: all of them are true, some, or none."""
+    """Return the verdict on a claim in several parts: all of them are true, some, or none.
+
+    Examples
+    --------
+    >>> graded(True, False)
+    holds with conditions
+    """
     if all(parts):
         return Verdict.HOLDS
     return Verdict.CONDITIONS if any(parts) else Verdict.FAILS
@@ -63,3 +90,9 @@ def listed(values: Mapping[str, Any] | pd.Series, spec: str) -> str:
     numbers = (format(values[method], spec).replace("-", "−") for method in NAMES)
     words = [f"{number} for {name}" for number, name in zip(numbers, NAMES.values(), strict=True)]
     return "{}, {} and {}".format(*words)
+
+
+def _spread_interval(values: pd.Series) -> Interval:
+    """A variance is a mean of squares, so it has a mean's interval, whatever the values' law."""
+    squares = (values - values.mean()) ** 2 * len(values) / (len(values) - 1)
+    return Interval(*np.sqrt(np.maximum(mean_interval(squares), 0)).tolist())

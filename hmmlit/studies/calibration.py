@@ -21,6 +21,11 @@ def true_models(
     """Return ``quality`` and ``icn`` for true models drawn in Fig. 8's setting.
 
     The quality is exact: its expectation over test sets is minus their entropy.
+
+    Examples
+    --------
+    >>> true_models(generators.calibrated).mean().round(1)["icn"].item()
+    0.7
     """
     setting, random = paper.FIG8, np.random.default_rng(rng)
     topology = hl.topology.resolve(setting.topology, setting.n_states)
@@ -38,9 +43,9 @@ def calibrate(n_models: int = 200, rng: int = 0) -> dict[str, float]:
     """
     target = paper.FIG8_RESULTS.loc["truth"]
 
-    def misfit(logs: NDArray[np.float64]) -> pd.Series:
+    def misfit(logs: NDArray[np.float64]) -> NDArray[np.float64]:
         generator = partial(generators.calibrated, stay=np.exp(logs[0]), emit=np.exp(logs[1]))
-        return true_models(generator, n_models, rng).mean() / target - 1
+        return np.asarray(true_models(generator, n_models, rng).mean() / target - 1)
 
     solution = root(misfit, np.log([5.0, 15.0]), tol=1e-3)
     if not solution.success:

@@ -21,7 +21,14 @@ TRAINERS = protocol.TRAINERS | {"path-counting-15": partial(protocol.path_counti
 
 
 def correct(first: hl.HMM, second: hl.HMM, tests: tuple[hl.Sequences, hl.Sequences]) -> float:
-    """Count the test sequences that their own class's model scores higher. A tie counts half."""
+    """Count the test sequences that their own class's model scores higher. A tie counts half.
+
+    Examples
+    --------
+    >>> heads, tails = (hl.HMM([1], [[1]], hl.Categorical([[p, 1 - p]])) for p in (0.9, 0.1))
+    >>> correct(heads, tails, (hl.Sequences([[0, 0], [0, 1]]), hl.Sequences([[1, 1], [0, 0]])))
+    2.5
+    """
     ahead = [first.log_likelihood(test) - second.log_likelihood(test) for test in tests]
     # Rounded, so that rounding error does not break ties.
     margins = np.concatenate([ahead[0], -ahead[1]]).round(9)

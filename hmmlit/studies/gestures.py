@@ -67,7 +67,8 @@ def trial(
     tested, rows = np.concatenate(test_rows), []
     for condition in conditions:
         data = rng.permuted(symbols, axis=1) if condition == "shuffled" else symbols
-        test, scores = _sequences(data[tested]), {}
+        test = _sequences(data[tested])
+        scores: dict[tuple[str, str], list[NDArray[np.float64]]] = {}
         for members in train_rows:
             for key, model in _models(_sequences(data[members]), rng, setting, trainers, condition):
                 scores.setdefault(key, []).append(model.log_likelihood(test))
@@ -98,6 +99,11 @@ def split_interval(values: pd.Series) -> Interval:
 
     The variance of the mean is taken as ``1 / n + TEST_RATIO`` times that of one split, so the
     interval does not shrink to nothing however often the same data is dealt again.
+
+    Examples
+    --------
+    >>> f"{split_interval(pd.Series([70, 80] * 500)):.0f}"
+    '75 [68, 82]'
     """
     n = len(values)
     return t_interval(values.mean(), values.std() * np.sqrt(1 / n + TEST_RATIO), n)

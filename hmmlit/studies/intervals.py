@@ -1,5 +1,6 @@
 """Means with 95% intervals, and paired differences between the methods of a study."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ class Interval(NamedTuple):
 
     Examples
     --------
-    >>> f"{Interval(-1.26, -2.0, -0.52):.1f}"
-    '−1.3 [−2.0, −0.5]'
+    >>> f"{Interval(-1.26, -2.5, -0.02):.1f}"
+    '−1.3 [−2.5, 0.0]'
     """
 
     mean: float
@@ -28,7 +29,8 @@ class Interval(NamedTuple):
         return int(self.low > 0) - int(self.high < 0)
 
     def __format__(self, spec: str) -> str:
-        return "{} [{}, {}]".format(*(format(x, spec).replace("-", "−") for x in self))
+        unsigned_zeros = (re.sub(r"^-(?=[0.]+%?$)", "", format(x, spec)) for x in self)
+        return "{} [{}, {}]".format(*unsigned_zeros).replace("-", "−")
 
 
 def t_interval(mean: float, standard_error: float, n: int) -> Interval:

@@ -43,7 +43,7 @@ def ensemble(
     start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
 ) -> hl.TrainingResult:
     """Ensemble averaging under the setting's choices, which ``options`` override."""
-    choices = setting.stopping | {"unvisited": setting.unvisited}
+    choices: dict[str, Any] = setting.stopping | {"unvisited": setting.unvisited}
     return hl.ensemble_average(start, train, rng=rng, **choices | options)
 
 

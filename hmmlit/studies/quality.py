@@ -21,6 +21,12 @@ def at_every_floor(figure: str, n_trials: int = 1000, rng: int = 0) -> pd.DataFr
 
 
 def study(figure: str, n_trials: int = 1000, rng: int = 0) -> pd.DataFrame:
-    """Return the trials of ``"Fig. 11"`` or ``"Fig. 12"`` at the default floor."""
+    """Return the trials of ``"Fig. 11"`` or ``"Fig. 12"`` at the default floor.
+
+    Examples
+    --------
+    >>> study("Fig. 11", n_trials=3).pivot(index="trial", columns="method", values="quality").shape
+    (3, 6)
+    """
     frame = at_every_floor(figure, n_trials, rng)
     return frame[frame["floor"] == FIGURES[figure][0].floor]

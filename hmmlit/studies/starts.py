@@ -23,10 +23,14 @@ def unconstrained(n_trials: int = 300, rng: int = 0) -> pd.DataFrame:
 
 @cached
 def one_sequence(n_trials: int = 300, rng: int = 0) -> pd.DataFrame:
-    """Fit a cyclic model to one sequence. ``peak`` is the largest initial probability."""
+    """Fit a cyclic model to one sequence.
+
+    ``peak`` is the largest initial probability, ``left`` is the log-likelihood that would be
+    gained by moving all of it to the best state, and ``constant`` marks one repeated symbol.
+    """
     setting = CYCLIC.replace(n_train=1, floor=0.0)
     trainers = {"baum-welch": protocol.baum_welch}
-    frame = protocol.run(setting, n_trials=n_trials, rng=rng, trainers=trainers, measure=_peak)
+    frame = protocol.run(setting, n_trials=n_trials, rng=rng, trainers=trainers, measure=_left)
     return frame[frame["method"] == "baum-welch"]
 
 
@@ -60,3 +64,10 @@ def _flat(
 
 def _peak(model: hl.HMM, data: Draw) -> dict[str, Any]:
     return {"peak": model.initial.max()}
+
+
+def _left(model: hl.HMM, data: Draw) -> dict[str, Any]:
+    corners = [model.replace(initial=corner) for corner in np.eye(model.n_states)]
+    best = max(protocol.quality(corner, data.train) for corner in corners)
+    left = best - protocol.quality(model, data.train)
+    return _peak(model, data) | {"left": left, "constant": np.ptp(data.train.values) == 0}

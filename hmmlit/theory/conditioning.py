@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hmmlit.emissions.categorical import Categorical
 from hmmlit.model import HMM
+from hmmlit.theory.arguments import categorical
 
 
 def inverse_condition_number(model: HMM, occupancy: ArrayLike | None = None) -> float:
@@ -39,10 +39,7 @@ def inverse_condition_number(model: HMM, occupancy: ArrayLike | None = None) -> 
     >>> round(hl.theory.inverse_condition_number(model, occupancy=[10, 10, 0]), 6)
     1.0
     """
-    if not isinstance(model.emission, Categorical):
-        family = type(model.emission).__name__
-        raise TypeError(f"the condition number needs categorical emissions, not {family}")
-    rows = np.hstack([model.transition, model.emission.probs])
+    rows = np.hstack([model.transition, categorical(model).probs])
     if occupancy is not None:
         rows = _discounted(rows, np.asarray(occupancy, dtype=float))
     singular_values = np.linalg.svd(rows, compute_uv=False)

@@ -53,6 +53,10 @@ def test_beside_gives_the_sampling_range_of_a_small_study():
     assert means["high"].tolist() == pytest.approx([1.96 / np.sqrt(5)] * 2, abs=0.05)
     spreads = agreement.beside(frame, printed, n=5, statistic="std")
     assert spreads.loc["a", "high"] == pytest.approx(stats.chi(4).ppf(0.975) / 2, abs=0.05)
+    assert spreads.loc["a", "ours"].high - spreads.loc["a", "ours"].low == pytest.approx(
+        2 * 1.96 / np.sqrt(2 * 20_000), rel=0.05
+    )
+    assert agreement.formatted(means, ".1f").loc["b"].tolist()[2:] == ["−0.9 to 0.9", "no"]
     assert means["inside"].tolist() == spreads["inside"].tolist() == [True, False]
 
 

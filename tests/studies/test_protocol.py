@@ -84,8 +84,8 @@ def test_floor_revives_allowed_entries_only():
 @pytest.mark.parametrize(
     ("change", "method"),
     [
-        ({"generator": "uniform"}, "truth"),
-        ({"topology": "left-right"}, "truth"),
+        ({"generator": "calibrated"}, "truth"),
+        ({"topology": "banded"}, "truth"),
         ({"start_topology": "ergodic"}, "baum-welch"),
         ({"max_iter": 2}, "baum-welch"),
         ({"rtol": 0.1}, "ensemble"),
@@ -95,7 +95,7 @@ def test_floor_revives_allowed_entries_only():
     ],
 )
 def test_every_open_choice_reaches_its_method(change, method):
-    setting = paper.FIG11.replace(n_states=12, topology="banded")  # some states are out of reach
+    setting = paper.FIG11.replace(n_states=12, generator="uniform")
     changed, plain = scores(setting=setting, **change), scores(setting=setting)
     assert changed.loc[method, "quality"] != plain.loc[method, "quality"]
 

@@ -22,14 +22,14 @@ PAGE = "davis-lovell/conditioning"
 )
 def _d7() -> Finding:
     frame, printed = conditioning.study(), paper.FIG8_RESULTS.loc[list(NAMES)]
-    tables = {v: beside(frame, printed[v], paper.FIG8_MODELS, value=v) for v in printed}
-    inside = pd.concat(tables)["inside"]
-    orders = sum(same_order(frame, printed[v], v) for v in printed)
+    tables = {v: beside(frame, printed[v], paper.FIG8_MODELS, value=v) for v in printed.columns}
+    inside, means = pd.concat(tables)["inside"], frame.groupby("method").mean()
+    orders = sum(same_order(frame, printed[v], v) for v in printed.columns)
     verdict = Verdict.HOLDS if inside.all() else Verdict.CONDITIONS
     return Finding(
         verdict if orders == 2 else Verdict.FAILS,
-        f"Quality is {listed(tables['quality']['ours'], '.1f')}, and the inverse condition "
-        f"number {listed(tables['icn']['ours'], '.3f')}. The printed order is kept in {orders} "
+        f"Quality is {listed(means['quality'], '.1f')}, and the inverse condition "
+        f"number {listed(means['icn'], '.3f')}. The printed order is kept in {orders} "
         f"of the 2 columns, and {inside.sum()} of the {len(inside)} numbers are within reach of "
         "ten trials.",
     )

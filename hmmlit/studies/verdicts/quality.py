@@ -15,12 +15,14 @@ RULE = (
 
 def _judge(figure: str) -> Finding:
     frame, printed = quality.study(figure), quality.FIGURES[figure][1].loc[list(NAMES)]
-    tables = {s: beside(frame, printed[s], paper.QUALITY_MODELS, statistic=s) for s in printed}
+    tables = {
+        s: beside(frame, printed[s], paper.QUALITY_MODELS, statistic=s) for s in printed.columns
+    }
     inside, ordered = pd.concat(tables)["inside"], same_order(frame, printed["mean"])
     verdict = Verdict.HOLDS if inside.all() else Verdict.CONDITIONS
     return Finding(
         verdict if ordered else Verdict.FAILS,
-        f"Mean quality is {listed(tables['mean']['ours'], '.1f')}, which is "
+        f"Mean quality is {listed(frame.groupby('method')['quality'].mean(), '.1f')}, which is "
         f"{'' if ordered else 'not '}the printed order; {inside.sum()} of the {len(inside)} "
         "printed numbers are within reach of five trials.",
     )
