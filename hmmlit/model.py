@@ -228,7 +228,7 @@ class HMM(Immutable):
         """
         return draw_paths(self, data, n, rng)
 
-    def decode(self, data: Any, **options: Any) -> pd.DataFrame:
+    def decode(self, data: Any) -> pd.DataFrame:
         """Return the data's own rows with states and posteriors; see :func:`hmmlit.tables.decode`.
 
         Examples
@@ -239,7 +239,7 @@ class HMM(Immutable):
         """
         from hmmlit.tables import decode
 
-        return decode(self, data, **options)
+        return decode(self, data)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for :func:`hmmlit.load` to read back exactly."""
