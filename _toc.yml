@@ -22,12 +22,20 @@ parts:
   - caption: "Davis and Lovell: three trainers"
     numbered: 1
     chapters:
+      - file: book/davis-lovell/quality
+      - file: book/davis-lovell/boundary
+      - file: book/davis-lovell/conditioning
+      - file: book/davis-lovell/classification
+      - file: book/davis-lovell/gestures
       - file: book/davis-lovell/audit
       - file: book/davis-lovell/why
+      - file: book/davis-lovell/errata
   - caption: Reference
     chapters:
       - file: book/reference/teaching
       - file: book/reference/api
       - file: book/reference/files
+      - file: book/reference/limits
+      - file: book/reference/architecture
       - file: book/reference/reproducing
       - file: book/reference/references
