@@ -27,6 +27,8 @@ def as_sequences(
     if emission is not None:
         symbols, n_features = getattr(emission, "symbols", None), emission.n_features
         numeric = symbols is None
+    if isinstance(data, tuple) and hasattr(data, "observations"):
+        raise ValueError("this holds both observations and states: pass its .observations")
     if isinstance(data, tuple) and _is_steps_and_lengths(data):
         return Sequences.wrap(*end_to_end(as_values(data[0]), data[1])), True
     if not isinstance(data, str) and not hasattr(data, "shape"):

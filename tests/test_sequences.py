@@ -51,6 +51,7 @@ def test_one_or_many(data, emission, lengths):
         ([[1.0, 2.0], [3.0, 4.0]], {"numeric": True}, r"np.array\(data\).*hl.Sequences\(data\)"),
         ((np.arange(3), [1, 2]), {}, r"Sequences\(X, lengths\)"),
         ((np.zeros((3, 1)), [1, 1]), {}, "add up to 2, not to 3"),
+        (hl.HMM([1], [[1]], DIGITS).sample(3, rng=0), {}, r"pass its \.observations"),
         ([], {}, "no data"),
         ("", {}, "no data"),
         ([[1], []], {}, "sequence 1 has no data"),

@@ -52,6 +52,7 @@ def calls(count, length, folder):
         "`posterior`, 10% missing": lambda: model.posterior(gappy),
         "update, full Gaussian": lambda: hl.baum_welch(full, vectors, 1, 0),
         "update, full Gaussian, 10% missing": lambda: hl.baum_welch(full, gappy_vectors, 1, 0),
+        "`baum_welch`, 100 updates": lambda: hl.baum_welch(model, data, 100, 0),
         "`ensemble_average`": lambda: hl.ensemble_average(model, data, rng=0, max_iter=100),
         "`viterbi_path_counting`": lambda: hl.viterbi_path_counting(model, data, rng=0),
         "`fit`, categorical": lambda: hl.fit(data, 5, rng=0),
