@@ -30,6 +30,12 @@ parts:
       - file: book/davis-lovell/audit
       - file: book/davis-lovell/why
       - file: book/davis-lovell/errata
+  - caption: Practice
+    numbered: 1
+    chapters:
+      - file: book/practice/your-own-sequences
+      - file: book/practice/choosing
+      - file: book/practice/from-hmmlearn
   - caption: Reference
     chapters:
       - file: book/reference/teaching

@@ -68,6 +68,7 @@ def visit(browser, site, path, **options):
 
 def content_faults(page):
     """Unfold everything on the page, then check it at desktop and at phone width."""
+    page.add_style_tag(content="* {transition: none !important}")  # measure settled layouts
     page.evaluate(CHECKS)
     page.evaluate("checks.unfold()")
     faults = page.evaluate("[...checks.maths(), ...checks.markup(), ...checks.images()]")

@@ -15,9 +15,7 @@ PAGES = sorted(
     for path in HTML.rglob("*.html")
     if "_static" not in path.parts and path != HTML / "index.html"
 )
-INTERACTIVE = [
-    page for page in PAGES if 'class="hmmlit-slider"' in (HTML / page).read_text("utf-8")
-]
+INTERACTIVE = [page for page in PAGES if 'class="hmmlit-slider' in (HTML / page).read_text("utf-8")]
 
 
 def test_every_source_file_is_a_page(site):
