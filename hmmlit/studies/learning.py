@@ -24,8 +24,8 @@ def curves(
 ) -> pd.DataFrame:
     """Train on sets of each size, and measure each method's loss on unseen sequences.
 
-    Trial ``k`` has the same true model and test set at every size, and the same data whatever the
-    trainers are, so the tables of separate calls can be joined and compared in pairs.
+    At each size, trial ``k`` has the same data whatever the trainers are, so the tables of separate
+    calls with one seed can be joined and compared in pairs.
 
     Parameters
     ----------

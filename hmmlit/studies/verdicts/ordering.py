@@ -17,21 +17,22 @@ def _events(trials: pd.DataFrame, method: str) -> pd.Series:
     statement="Unlike Baum-Welch, path counting depends on the order of the sequences, and need "
     "not raise the training likelihood at each loop.",
     rule="Each effect must occur at least once, by more than 10⁻⁸, and never for Baum-Welch. Holds "
-    "if both occur in Fig. 11's setting; holds with conditions if that takes banded models, more "
-    "sequences or a smaller initial_val; otherwise does not hold.",
+    "if both occur in the setting of the paper's Fig. 11; holds with conditions if that takes "
+    "banded models, more sequences or a smaller initial_val; otherwise does not hold.",
     page="foundations/path-counting",
 )
 def _d2() -> Finding:
     table = ordering.guarantees()
-    is_own = table.eval("topology == 'left-right' and n_distinct == 5 and initial_val == 5")
+    paper_setting = {"topology": "left-right", "n_distinct": 5, "initial_val": 5}
+    is_own = (table[list(paper_setting)] == pd.Series(paper_setting)).all(axis=1)
     own, other = (_events(table[rows], "path-counting") for rows in (is_own, ~is_own))
     control = _events(table, "baum-welch")
     verdict = Verdict.HOLDS if own.all() else Verdict.CONDITIONS
     return Finding(
         verdict if (own + other).all() and not control.any() else Verdict.FAILS,
-        f"In Fig. 11's setting, reversing the sequences changes the model (noise off) in "
-        f"{own['shift']} of {is_own.sum() // 2} trials and the likelihood falls in {own['fall']}; "
-        f"with banded models, more data or smaller seeds, in {other['shift']} and {other['fall']} "
-        f"of {(~is_own).sum() // 2}. For Baum-Welch the counts are {control['shift']} and "
-        f"{control['fall']}.",
+        f"In {is_own.sum() // 2} trials of the paper's setting, reversing the sequences (noise "
+        f"off) changes {own['shift']} models and the likelihood falls in {own['fall']} runs. With "
+        f"banded models, more data or smaller seeds, the counts are {other['shift']} and "
+        f"{other['fall']} of {(~is_own).sum() // 2}. For Baum-Welch they are {control['shift']} "
+        f"and {control['fall']}.",
     )
