@@ -12,8 +12,8 @@ ROUNDING = 1e-9
     statement="The model's factorisation makes the future independent of the past given a state, "
     "and an observation independent of all else given its state. Its sum over the hidden states "
     "is the probability of the data.",
-    rule="Holds if, on the full joint tables of random models, both conditional informations are "
-    "below 10⁻⁹ nats at every step and the sum over paths is within 10⁻⁹ of the likelihood.",
+    rule="It holds if, on the full joint tables of random models, both conditional informations "
+    "are below 10⁻⁹ nats at every step and the sum over paths is within 10⁻⁹ of the likelihood.",
     page="foundations/model",
 )
 def _b1() -> Finding:
@@ -32,8 +32,8 @@ def _b1() -> Finding:
     where="§2.1, eqs. 1–2",
     statement="Each re-estimation from many sequences raises their likelihood, and keeps the "
     "model's structure.",
-    rule="Holds if, from random starts on four topologies, no update lowers the log-likelihood by "
-    "more than 10⁻⁹ nats, every run ends above its start, and every zero stays exactly zero.",
+    rule="It holds if, from random starts on four topologies, no update lowers the log-likelihood "
+    "by more than 10⁻⁹ nats, every run ends above its start, and every zero stays exactly zero.",
     page="foundations/baum-welch",
 )
 def _d1() -> Finding:

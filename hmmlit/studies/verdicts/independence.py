@@ -72,7 +72,7 @@ def _b4() -> Finding:
 @claim(
     "B5",
     where="§3.4",
-    statement="The Viterbi distribution does not factorise, unless the best path is fixed.",
+    statement="The Viterbi distribution does not factorise, as the best path varies with the data.",
     rule="Among random models whose best path depends on the data, it holds if none factorises, "
     "and with conditions if fewer than half do.",
     page=PAGE,

@@ -1,12 +1,21 @@
 """The verdicts on stationarity and framing: B8 to B10."""
 
+import numpy as np
+
 from hmmlit import theory
+from hmmlit.model import HMM
 from hmmlit.studies import stationarity
 from hmmlit.studies.claims import Finding, claim
 from hmmlit.studies.independence import ZERO, distance_from_iid
 from hmmlit.studies.universal import universal
 
 PAGE = "bilmes/stationarity"
+
+
+def _is_exception(model: HMM) -> bool:
+    """Whether it is stationary with a moving chain, or left-right and outside its last state."""
+    unfinished = not np.tril(model.transition, -1).any() and model.initial[-1] < 1 - ZERO
+    return theory.is_stationary(model) and (unfinished or not theory.is_chain_stationary(model))
 
 
 @claim(
@@ -22,11 +31,11 @@ def _b8() -> Finding:
     models = stationarity.survey()
     final = (models["shape"] != "left-right") | (models["settled_in_last"] > 1 - ZERO)
     agree = (models["stationary"] == models["chain_stationary"]) & models["settled_stationary"]
-    exceptions = sum(map(theory.is_stationary, stationarity.exceptions().values()))
+    exceptions = sum(map(_is_exception, stationarity.exceptions().values()))
     return Finding(
         universal((agree & final).all(), exceptions),
         f"True of {(agree & final).sum()} of {len(models)} random models; but {exceptions} "
-        "constructed models are stationary with a moving chain, or outside the final state.",
+        "constructed models are stationary with a moving chain, or outside the last state.",
     )
 
 
@@ -41,9 +50,12 @@ def _b8() -> Finding:
 )
 def _b9() -> Finding:
     moving = stationarity.survey().query("shape == 'left-right'")["least_change"] > 1e-12
-    distance = distance_from_iid(theory.sequence_law(stationarity.two_lanes(), 3))
+    lanes = stationarity.two_lanes()
+    distance = distance_from_iid(theory.sequence_law(lanes, 3))
+    fixed_path = (theory.state_marginals(lanes, 3).max(axis=1) > 1 - ZERO).all()
+    excused = fixed_path or theory.is_chain_stationary(lanes)
     return Finding(
-        universal(moving.all(), int(distance < ZERO)),
+        universal(moving.all(), int(distance < ZERO and not excused)),
         f"The symbol's law changes at every step in {moving.sum()} of {len(moving)} left-right "
         f"models; a tied model with a random path is at distance {distance:.3f} from i.i.d. over "
         "its first piece.",
