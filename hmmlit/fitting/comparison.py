@@ -24,6 +24,8 @@ MAX_CANDIDATES = 100
 class Comparison(pd.DataFrame):
     """The table that :func:`compare` returns: a DataFrame that also says what it found.
 
+    It prints without `n_states`, `log_likelihood` and any setting that is constant.
+
     Attributes
     ----------
     choice : dict
@@ -47,15 +49,15 @@ class Comparison(pd.DataFrame):
     verdict: str
 
     def __repr__(self) -> str:
-        return f"{self._rounded().to_string()}\n{self.verdict}"
+        return f"{self._rounded().to_string(index=False, na_rep='')}\n{self.verdict}"
 
     def _repr_html_(self) -> str:
-        return f"{self._rounded().to_html()}<p>{escape(self.verdict)}</p>"
+        return f"{self._rounded().to_html(index=False, na_rep='')}<p>{escape(self.verdict)}</p>"
 
     def _rounded(self) -> pd.DataFrame:
         same = [c for c in ("topology", "trainer") if c in self and self[c].nunique() < 2]
-        shown = self.drop(columns=[*same, "n_states"], errors="ignore")
-        return shown.round({c: 1 if c in ("log_likelihood", "aic", "bic") else 3 for c in shown})
+        shown = self.drop(columns=[*same, "n_states", "log_likelihood"], errors="ignore")
+        return shown.round({c: 1 if c in ("aic", "bic") else 3 for c in shown})
 
 
 def compare(
@@ -107,7 +109,7 @@ def compare(
     >>> hl.fit(counts, **table.choice, rng=0).model.n_states
     2
     """
-    observed, _ = without_copies(observe(data, emission, symbols, covariance, n_components))
+    observed, copies = without_copies(observe(data, emission, symbols, covariance, n_components))
     counts = sorted({whole_number(n, "n_states") for n in _several(n_states)} - {1})
     settings = list(product(counts, _several(topology), _several(trainer)))
     plans = [Plan(*setting, **options) for setting in settings]
@@ -134,6 +136,8 @@ def compare(
     opening = "Choose" if table.hmm_helps else "If you want one all the same, choose"
     advice = f"{opening} {chosen}." if plan.n_states > 1 else "One state is as good as any number."
     table.verdict = f"{finding} {advice}"
+    if copies > 1:
+        table.verdict += f" The data holds {copies} copies of each sequence, and only one was used."
     return table
 
 

@@ -69,15 +69,15 @@ def make_folds(
 def without_copies(observed: Observed) -> tuple[Observed, int]:
     """Undo wholesale duplication: return one part in m of the data, and m.
 
-    Short sequences repeat by chance, but then the rare ones still occur once. If even the rarest
-    occurs m times, the data set was copied, and holds only one part in m of the evidence.
+    Short sequences also repeat by chance, but not in step. The data counts as copied if the rarest
+    sequence occurs m times and every count is a sum of m's and (m + 1)'s, as dealing copies gives.
     """
     sequences = observed.sequences
     if len(sequences) == 1:
         return observed, 1
     _, kinds, counts = np.unique(_fingerprints(observed), return_inverse=True, return_counts=True)
     copies = int(counts.min())
-    if copies == 1:
+    if copies == 1 or (counts % copies > counts // copies).any():
         return observed, 1
     order = np.argsort(kinds, kind="stable")
     ranks = np.arange(len(order)) - np.repeat(offsets_of(counts)[:-1], counts)

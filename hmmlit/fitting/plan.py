@@ -78,7 +78,7 @@ class Plan:
         )
         smoothing = "as given" if self.given else "by cross-validation"
         if copies > 1:
-            smoothing += f"; every sequence occurs at least {copies} times"
+            smoothing += f", allowing for {copies} copies of the data"
 
         # Path counting takes no starting values, so its restarts are runs with other noise.
         runs = [

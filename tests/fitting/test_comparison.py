@@ -96,6 +96,12 @@ def test_topologies_and_trainers_are_crossed_and_folds_share_an_alphabet(monkeyp
     assert hl.compare(data, [2, 3], rng=0, restarts=2, n_jobs=2, **options).equals(table)
 
 
+def test_copies_are_not_held_out_from_each_other():
+    data = list(HIDDEN.sample(20, 4, rng=0).observations)
+    once, twice = (hl.compare(data * m, 2, restarts=2, rng=0) for m in (1, 2))
+    assert twice.equals(once) and "2 copies" in twice.verdict
+
+
 def test_probability_zero_is_reported():
     table = hl.compare("a" * 19 + "b", 2, pseudocount=0, rng=0)
     assert "probability zero" in table.verdict and table.loc[0, "held_out"] == -np.inf

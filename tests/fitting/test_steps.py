@@ -71,6 +71,13 @@ def test_only_wholesale_copies_are_undone():
     assert without_copies(kept)[1] == 1
 
 
+def test_short_sequences_that_all_repeat_by_chance_are_not_copies():
+    data, _ = DIARY.sample(2, 5000, rng=0)
+    assert without_copies(observe(data))[1] == 1
+    dealt = hl.Sequences(["ab", "ba", "ab", "bb", "aa"] * 3)[:12]
+    assert without_copies(observe(dealt))[1] == 2
+
+
 def test_copying_the_data_does_not_change_the_fit():
     data = list(DIARY.sample(12, 4, rng=0).observations)
     once, thrice = hl.fit(data, 2, rng=0), hl.fit(data * 3, 2, rng=0)
