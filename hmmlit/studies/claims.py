@@ -74,8 +74,7 @@ def claim(id: str, *, where: str, statement: str, rule: str, page: str) -> Calla
     def register(test: Test) -> Test:
         if id in _CLAIMS:
             raise ValueError(f"claim {id} is registered twice")
-        run = cached(test)
-        _CLAIMS[id] = functools.cache(lambda: Entry(id, where, statement, rule, page, *run()))
+        _CLAIMS[id] = functools.cache(lambda: Entry(id, where, statement, rule, page, *test()))
         return test
 
     return register
@@ -98,6 +97,11 @@ def finding(id: str) -> Entry:
     ids = claim_ids()
     if id not in ids:
         raise ValueError(f"there is no claim {id!r}; the claims are {', '.join(ids)}")
+    return cached(_entry)(id)
+
+
+def _entry(id: str) -> Entry:
+    # Cached by id, because tests made in a loop share one name.
     return _CLAIMS[id]()
 
 

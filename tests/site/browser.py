@@ -76,7 +76,7 @@ def content_faults(page):
     for size in (PHONE, DESKTOP):
         page.set_viewport_size(size)
         faults += page.evaluate("checks.overflow()")
-    return faults
+    return faults + page.evaluate("checks.wideEquations()")
 
 
 def _slider_faults(page):

@@ -31,6 +31,13 @@ window.checks = (() => {
       ];
     },
 
+    // On a phone an equation may scroll. On a desktop it must fit.
+    wideEquations() {
+      const cut = (node) => node.scrollWidth > node.clientWidth + 5;
+      const wide = all("div.math").filter((node) => [node, ...node.children].some(cut));
+      return wide.map((node) => `equation wider than the column: ${excerpt(node)}`);
+    },
+
     markup() {
       const faults = [];
       const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);

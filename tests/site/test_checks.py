@@ -8,10 +8,12 @@ from tests.site.links import broken_links
 IMAGE = "_static/file.png"
 MATHJAX = '<script src="_static/mathjax/tex-chtml.js"></script>'
 SLIDER = f'<input type="range"><img src="{IMAGE}" alt="A frame"><output>1</output>'
+SCROLLS = 'style="overflow-x: auto"'
 FAULTS = [
     ("TeX error", MATHJAX + r'<span class="math">\(x^1^2\)</span>'),
     ("TeX error", MATHJAX + r'<span class="math">\(\nosuchcommand\)</span>'),
     ("TeX not rendered", r'<span class="math">\(x\)</span>'),
+    ("equation wider", MATHJAX + rf'<div class="math" {SCROLLS}>\[{"x + " * 99} x\]</div>'),
     ("raw markup", "<p>It is $x$.</p>"),
     ("raw markup", "<p>It is {eval}</p>"),
     ("raw markup", "<p>It is np.float64(1.5).</p>"),

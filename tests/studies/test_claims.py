@@ -33,6 +33,14 @@ def test_the_scorecard_is_in_the_order_of_the_papers(runs):
     assert table["verdict"].tolist() == ["holds", "holds", "does not hold"]
 
 
+def test_the_disk_cache_tells_apart_tests_that_share_a_name(runs, monkeypatch, tmp_path):
+    monkeypatch.setenv("HMMLIT_CACHE", str(tmp_path))
+    expected = ["We saw B2.", "We saw B10.", "We saw D1."]
+    assert scorecard()["result"].tolist() == expected
+    monkeypatch.setattr(claims, "_CLAIMS", dict.fromkeys(runs))  # no test can run again
+    assert scorecard()["result"].tolist() == expected
+
+
 def test_an_unknown_id_lists_the_known_ones(runs):
     with pytest.raises(ValueError, match="no claim 'B3'; the claims are B2, B10, D1"):
         finding("B3")
