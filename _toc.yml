@@ -29,6 +29,8 @@ parts:
       - file: book/davis-lovell/gestures
       - file: book/davis-lovell/audit
       - file: book/davis-lovell/why
+      - file: book/davis-lovell/open-questions
+      - file: book/davis-lovell/advice
       - file: book/davis-lovell/errata
   - caption: Practice
     numbered: 1
