@@ -13,7 +13,7 @@ from hmmlit.emissions.base import Densities, ObservationError
 from hmmlit.inference import sweep as tasks
 from hmmlit.inference.chain import CHUNK_STEPS, Chunk
 from hmmlit.inference.viterbi import viterbi
-from hmmlit.inputs import as_sequences
+from hmmlit.inputs import as_sequences, with_features
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.sequences import Sequences
 
@@ -46,8 +46,14 @@ class Batch:
     """
 
     def __init__(self, model: HMM, data: Any) -> None:
+        if not hasattr(model, "emission"):
+            raise TypeError(
+                f"expected an HMM, such as a result's .model, not {type(model).__name__}"
+            )
         self.model = model
         self.sequences, self.many = as_sequences(data, model.emission)
+        if model.features is not None:
+            self.sequences = with_features(self.sequences, model.features)
         self.offsets, self.n_steps = self.sequences.offsets, len(self.sequences.values)
         key, x = self.sequences.memo.get("encoded", (None, None))
         self._x = x if key is not None and key == model.emission.encoding else None

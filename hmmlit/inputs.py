@@ -55,6 +55,20 @@ def as_sequences(
     return sequences, False
 
 
+def with_features(sequences: Sequences, wanted: tuple[Any, ...]) -> Sequences:
+    """Put named columns into the order that a model wants; unnamed ones are taken as they come."""
+    found = sequences.feature_names
+    if found is None or found == wanted:
+        return sequences
+    if set(found) != set(wanted):
+        raise ValueError(
+            f"the model has the features {list(wanted)}, but the data has {list(found)}"
+        )
+    values = sequences.values[:, list(map(found.index, wanted))]
+    labels: dict[str, Any] = {"names": sequences.names, "rows": sequences.rows}
+    return Sequences(values, sequences.lengths, features=wanted, **labels)
+
+
 def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
     if len(data) != 2 or not hasattr(data[0], "shape") or not is_collection(data[1]):
         return False

@@ -52,6 +52,8 @@ class HMM(Immutable):
         Names for tables and plots. By default they are 0 to N - 1.
     tied : array_like of shape (N,), optional
         A group number for each state. States of one group share their emission, in training too.
+    features : iterable of D labels, optional
+        Column names. Data whose columns have names is then matched by name, not by position.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class HMM(Immutable):
     emission: Any
     states: tuple[Any, ...]
     tied: np.ndarray | None
+    features: tuple[Any, ...] | None
 
     def __init__(
         self,
@@ -75,6 +78,7 @@ class HMM(Immutable):
         emission: Emission,
         states: Iterable[Hashable] | None = None,
         tied: ArrayLike | None = None,
+        features: Iterable[Hashable] | None = None,
     ) -> None:
         law = probability_rows(initial, "initial", 1)
         matrix = probability_rows(transition, "transition", 2)
@@ -87,6 +91,10 @@ class HMM(Immutable):
             raise ValueError(f"emission has {emission.n_states} states, but initial has {n}")
         names = tuple(range(n)) if states is None else distinct_labels(states, "states", n)
         groups = None if tied is None else _checked_groups(tied, emission)
+        if features is not None:
+            features = tuple(features)
+            features = distinct_labels(features, "features", emission.n_features or len(features))
+        vars(self).update(features=features)
         vars(self).update(
             initial=law, transition=matrix, emission=emission, states=names, tied=groups
         )
@@ -258,7 +266,8 @@ class HMM(Immutable):
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, HMM)
-            and (self.states, self.emission) == (other.states, other.emission)
+            and (self.states, self.features) == (other.states, other.features)
+            and self.emission == other.emission
             and all(
                 np.array_equal(getattr(self, name), getattr(other, name))
                 for name in ("initial", "transition", "tied")

@@ -73,7 +73,9 @@ class Sequences(Sequence[np.ndarray]):
             values, lengths = data.values, data.lengths
             self.names, self.features, self.rows = data.names, data.features, data.rows
         else:
-            values, lengths = _concatenate(data)
+            parts = _listed(data)
+            values, lengths = _concatenate(parts)
+            self.features = tuple(getattr(parts[0], "columns", ())) or None
         self._hold(*end_to_end(values, lengths))
         if names is not None:
             self.names = tuple(names)
@@ -113,6 +115,13 @@ class Sequences(Sequence[np.ndarray]):
         """The number of steps in each sequence, of shape (K,)."""
         return self.offsets[1:] - self.offsets[:-1]
 
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The `features`, if they are several different strings and so can be matched by name."""
+        names = self.features or ()
+        usable = len({name for name in names if isinstance(name, str)}) == len(names) > 1
+        return names if usable else None
+
     def place(self, position: int) -> str:
         """Describe where `values[position]` stands, for an error message."""
         k = int(np.searchsorted(self.offsets, position, side="right")) - 1
@@ -151,13 +160,16 @@ class Sequences(Sequence[np.ndarray]):
         return f"<Sequences: {len(self):,} of {span} steps>"
 
 
-def _concatenate(data: Any) -> tuple[np.ndarray, list[int]]:
+def _listed(data: Any) -> list[Any]:
     if isinstance(data, str) or hasattr(data, "columns"):
         raise ValueError(
             f"a {type(data).__name__} is one sequence: write Sequences([data]), or "
             "Sequences.from_frame(data, value=..., sequence=...) for a table of many"
         )
-    parts = list(data)
+    return list(data)
+
+
+def _concatenate(parts: list[Any]) -> tuple[np.ndarray, list[int]]:
     try:
         lengths = list(map(len, parts))
     except TypeError:

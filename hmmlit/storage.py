@@ -18,7 +18,17 @@ from hmmlit.model import HMM
 
 VERSION = 1
 _FAMILIES: tuple[type[Emission], ...] = (Categorical, Gaussian, GaussianMixture, Poisson)
-_FIELDS = ("format", "version", "states", "tied", "initial", "transition", "family", "emission")
+_FIELDS = (
+    "format",
+    "version",
+    "states",
+    "tied",
+    "features",
+    "initial",
+    "transition",
+    "family",
+    "emission",
+)
 
 
 def save(model: HMM, path: str | os.PathLike[str]) -> None:
@@ -48,6 +58,7 @@ def save(model: HMM, path: str | os.PathLike[str]) -> None:
         "version": VERSION,
         "states": _plain(model.states),
         "tied": None if model.tied is None else model.tied.tolist(),
+        "features": None if model.features is None else _plain(model.features),
         "initial": model.initial.tolist(),
         "transition": model.transition.tolist(),
         "family": type(model.emission).__name__,
@@ -120,6 +131,7 @@ def _model(fields: dict[str, Any], families: dict[str, Any]) -> HMM:
         family(**arrays),
         _labels(fields, "states"),
         fields["tied"],
+        None if fields["features"] is None else _labels(fields, "features"),
     )
 
 

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hmmlit as hl
@@ -163,3 +164,20 @@ def test_a_stream_takes_single_steps_and_survives_a_bad_one():
     )
     vectors = hl.HMM([1], [[1]], hl.Gaussian([[0, 0]], [[1, 1]])).stream()
     assert vectors.update([0.5, 1.0]).shape == (1, 1)
+
+
+def test_a_fitted_model_matches_columns_by_name_also_after_saving(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal([0, 50], size=(20, 2)), columns=["a", "b"])
+    hl.fit([frame, frame], 1, "gaussian").model.save(tmp_path / "model.json")
+    model, swapped = hl.load(tmp_path / "model.json"), frame[["b", "a"]]
+    assert model.log_likelihood(swapped) == model.log_likelihood(frame.to_numpy())
+    assert hl.baum_welch(model, [swapped]).model.emission.means[0, 1] == pytest.approx(
+        frame.b.mean()
+    )
+    with pytest.raises(ValueError, match=r"\['a', 'b'\], but the data has \['a', 'c'\]"):
+        model.posterior(frame.rename(columns={"b": "c"}))
+
+
+def test_a_result_in_place_of_its_model_is_named():
+    with pytest.raises(TypeError, match=r"\.model, not TrainingResult"):
+        hl.baum_welch(hl.baum_welch(FOUR, [0, 1]), [0, 1])

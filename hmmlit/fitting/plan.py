@@ -91,7 +91,7 @@ class Plan:
         if self.masks.initial.all() and self.masks.transition.all():
             order = _rising_order(last.model)
         return Fit(
-            model=last.model.permute(order),
+            model=last.model.permute(order).replace(features=observed.sequences.feature_names),
             history=last.history,
             converged=last.converged,
             passes=last.passes,

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from hmmlit.batch import Batch
 from hmmlit.emissions.categorical import Categorical
-from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM
 from hmmlit.plots.theme import PALETTE
 from hmmlit.sequences import Sequences
@@ -70,7 +69,7 @@ def tint(colours: Array, strength: ArrayLike) -> Array:
 
 def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
     """Return the one sequence, and its `observations`."""
-    sequences, _ = as_sequences(data, model.emission)
+    sequences = Batch(model, data).sequences
     if len(sequences) != 1:
         raise ValueError(f"this plot shows one sequence, not {len(sequences)}: pass data[k]")
     return sequences, observations(model, sequences)

@@ -9,9 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 import hmmlit as hl
+from hmmlit.batch import Batch
 from hmmlit.checks import whole_number
 from hmmlit.emissions.categorical import Categorical
-from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM, Seed
 from hmmlit.plots._common import axes, group_label, groups, observations, state_colours
 from hmmlit.plots.theme import GREY, INK, PALETTE
@@ -98,7 +98,7 @@ def durations(
         sets = [hl.theory.durations.state_positions(model, states)]
     paths = None
     if data is not None:
-        drawn = model.sample_paths(as_sequences(data, model.emission)[0], 1, rng)
+        drawn = model.sample_paths(Batch(model, data).sequences, 1, rng)
         paths = Sequences(path[0] for path in drawn)
 
     ax = axes(ax)
@@ -152,7 +152,7 @@ def autocorrelation(
         lags = np.arange(max_lag + 1)
         exact = hl.theory.autocovariance(model, lags)
     else:
-        sequences, _ = as_sequences(data, model.emission)
+        sequences = Batch(model, data).sequences
         lags = np.arange(min(max_lag + 1, sequences.lengths.max()))
         laws = [hl.theory.pair_law(model, sequences.lengths, h) for h in range(len(lags))]
         exact = np.concatenate([hl.theory.autocovariance(model, [h], laws[h]) for h in lags])

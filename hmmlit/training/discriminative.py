@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
+from hmmlit.batch import Batch
 from hmmlit.checks import non_negative, probability_rows, whole_number
 from hmmlit.emissions.prior import Prior
-from hmmlit.inputs import as_sequences
 from hmmlit.model import HMM
 from hmmlit.training.extended_baum_welch import contrast, step
 from hmmlit.training.result import warn_at_cap
@@ -88,7 +88,7 @@ def maximum_mutual_information(
     if not non_negative(scale, "scale"):
         raise ValueError("scale must be above 0")
     anchor = non_negative(likelihood_weight, "likelihood_weight")
-    sequences, _ = as_sequences(data, models[0].emission)
+    sequences = Batch(models[0], data).sequences
     own = _membership(labels, list(by_class), len(sequences))
     shares = own.mean(axis=0) if priors is None else probability_rows(priors, "priors", 1)
     if shares.shape != (len(models),) or not shares.all():

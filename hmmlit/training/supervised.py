@@ -99,9 +99,8 @@ def supervised(
     occupancy = np.bincount(codes, minlength=n + 1)[:n].astype(float)
     tallies = counts.Counts(moves[0], moves[1:], np.empty(0), occupancy, np.nan)
     model = counts.reestimate(uniform_model(masks, fitted), tallies, prior, frozen=["emission"])
-    return TrainingResult(
-        model.replace(states=names), np.array(history), bool(converged), len(history), occupancy
-    )
+    model = model.replace(states=names, features=observed.sequences.feature_names)
+    return TrainingResult(model, np.array(history), bool(converged), len(history), occupancy)
 
 
 def _lined_up(labels: Any, sequences: Sequences) -> Sequences:
