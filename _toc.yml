@@ -1,6 +1,9 @@
 format: jb-book
-root: book/reference/notation
+root: book/index
 parts:
+  - caption: Results
+    chapters:
+      - file: book/scorecard
   - caption: Foundations
     numbered: 1
     chapters:
@@ -40,10 +43,12 @@ parts:
       - file: book/practice/from-hmmlearn
   - caption: Reference
     chapters:
+      - file: book/reference/notation
       - file: book/reference/teaching
       - file: book/reference/api
       - file: book/reference/files
       - file: book/reference/limits
+      - file: book/reference/speed
       - file: book/reference/architecture
       - file: book/reference/reproducing
       - file: book/reference/references
