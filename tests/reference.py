@@ -112,3 +112,24 @@ def example_model(family, topology, rng, n_features=3):
 
 
 FAMILIES = ["categorical", "poisson", "diagonal", "full", "mixture", "full mixture"]
+
+
+class Exponential(hl.Emission):
+    """A family as a user would write one."""
+
+    parameter_names = ("rates",)
+
+    def __init__(self, rates):
+        self.rates = np.asarray(rates, float)
+
+    def log_density(self, x):
+        return np.log(self.rates) - np.outer(x, self.rates)
+
+    def sample(self, states, rng):
+        return rng.exponential(1 / self.rates[states])
+
+    def statistics(self, x, weights):
+        return np.column_stack([weights.sum(axis=0), x @ weights])
+
+    def maximise(self, statistics, prior):
+        return Exponential(statistics[:, 0] / statistics[:, 1])

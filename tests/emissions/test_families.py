@@ -6,6 +6,7 @@ from scipy import optimize
 import hmmlit as hl
 from tests.reference import (
     FAMILIES,
+    Exponential,
     component_log_densities,
     enumerate_paths,
     example_model,
@@ -146,25 +147,6 @@ def test_the_floor_spares_tight_states_that_lie_far_apart():
     x = np.random.default_rng(7).normal(np.repeat([0, 1e7], 500))
     found = hl.baum_welch(gaussian_start([0, 1e7], [9, 9]), x).model.emission
     np.testing.assert_allclose(found.covariances[:, 0], [x[:500].var(), x[500:].var()])
-
-
-class Exponential(hl.Emission):
-    parameter_names = ("rates",)
-
-    def __init__(self, rates):
-        self.rates = np.asarray(rates, float)
-
-    def log_density(self, x):
-        return np.log(self.rates) - np.outer(x, self.rates)
-
-    def sample(self, states, rng):
-        return rng.exponential(1 / self.rates[states])
-
-    def statistics(self, x, weights):
-        return np.column_stack([weights.sum(axis=0), x @ weights])
-
-    def maximise(self, statistics, prior):
-        return Exponential(statistics[:, 0] / statistics[:, 1])
 
 
 def test_a_users_family_works_everywhere_with_missing_values():

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import hmmlit as hl
 from hmmlit.fitting import jobs, trainers
+from tests.reference import Exponential
 
 CHAIN = [0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]]
 EMISSIONS = {
@@ -62,24 +63,6 @@ def test_without_smoothing_one_state_gets_the_sample_moments():
 
 
 def test_a_family_of_ones_own():
-    class Exponential(hl.Emission):
-        parameter_names = ("rates",)
-
-        def __init__(self, rates):
-            self.rates = np.asarray(rates, float)
-
-        def log_density(self, x):
-            return np.log(self.rates) - np.outer(x, self.rates)
-
-        def sample(self, states, rng):
-            return rng.exponential(1 / self.rates[states])
-
-        def statistics(self, x, weights):
-            return np.column_stack([weights.sum(axis=0), x @ weights])
-
-        def maximise(self, statistics, prior):
-            return Exponential(statistics[:, 0] / statistics[:, 1])
-
     data, _ = hl.HMM(*CHAIN, Exponential([5, 0.2])).sample(600, rng=0)
     result = hl.fit(data, 2, Exponential([1]), restarts=3, rng=0)
     assert_allclose(result.model.emission.rates, [0.2, 5], rtol=0.2)
