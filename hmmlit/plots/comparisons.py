@@ -15,10 +15,10 @@ def printed_and_ours(table: pd.DataFrame, ax: Axes) -> Axes:
     ``table`` is indexed by method, as ``hmmlit.studies.agreement.beside`` returns it.
     """
     for y, (method, row) in enumerate(table.iterrows()):
-        style = dict(STYLE[str(method)], linestyle="", markersize=7, label=None)
+        style = {key: STYLE[str(method)][key] for key in ("color", "marker")}
         ax.hlines(y, row.low, row.high, color=style["color"], linewidth=11, alpha=0.22)
-        ax.plot(row.ours.mean, y, **style)
-        ax.plot(row.paper, y - 0.28, **style, markerfacecolor="white", markeredgewidth=1.4)
+        ax.plot(row.ours.mean, y, **style, markersize=7)
+        ax.plot(row.paper, y - 0.28, **style, markersize=7, mfc="white", mew=1.4)
     ax.set_yticks(range(len(table)), [STYLE[method]["label"] for method in table.index])
     ax.set_ylim(len(table) - 0.5, -0.7)
     return ax

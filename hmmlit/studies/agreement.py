@@ -56,12 +56,12 @@ def formatted(table: pd.DataFrame, spec: str) -> pd.DataFrame:
     columns = {
         "Paper": table["paper"].map(lambda x: format(x, spec)),
         "Ours": table["ours"].map(lambda x: format(x, spec)),
-        "Range at its size": [
-            f"{row.low:{spec}} to {row.high:{spec}}" for row in table.itertuples()
-        ],
+        "Plausible range": [f"{row.low:{spec}} to {row.high:{spec}}" for row in table.itertuples()],
         "In range": table["inside"].map({True: "yes", False: "no"}),
     }
-    return pd.DataFrame(columns).replace("-", "−", regex=True)
+    # No-break spaces keep each pair of limits on one line.
+    tidy = {"-": "−", ", ": ",\u00a0", " to ": "\u00a0to\u00a0"}
+    return pd.DataFrame(columns).replace(tidy, regex=True)
 
 
 def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") -> bool:

@@ -1,5 +1,7 @@
 """The maps of which trainer wins where: Davis and Lovell's Figs. 4, 5 and 6."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,8 @@ PANELS = {
 }
 
 
+# Three panels and five verdicts read each grid, with or without a cache on disk.
+@functools.cache
 @cached
 def study(grid: str, n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
     """Run the trials of every cell of the grid that ``"Fig. 2"`` or ``"Fig. 3"`` lists."""
@@ -29,11 +33,14 @@ def study(grid: str, n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
 
 
 @cached
-def panel(letter: str, n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
-    """Return one panel: the paired per-symbol difference, with its interval, indexed by cell."""
+def panel(letter: str, **options: int) -> pd.DataFrame:
+    """Return one panel: the paired per-symbol difference, with its interval, indexed by cell.
+
+    ``options`` go to :func:`study`.
+    """
     grid, a, b = PANELS[letter]
     axes = list(GRIDS[grid][1][0])
-    return paired(study(grid, n_trials, rng), a, b, "per_symbol", by=axes)
+    return paired(study(grid, **options), a, b, "per_symbol", by=axes)
 
 
 def slope(cells: pd.DataFrame, axis: str) -> Interval:

@@ -204,6 +204,6 @@ def run(
 def _baselines(data: Draw, n_symbols: int) -> dict[str, dict[str, Any]]:
     counts = np.bincount(data.train.values, minlength=n_symbols) + 1
     return {
-        "uniform": {"quality": -len(data.test.values) * np.log(n_symbols)},
-        "iid": {"quality": np.log(counts / counts.sum())[data.test.values].sum()},
+        "uniform": {"quality": float(-len(data.test.values) * np.log(n_symbols))},
+        "iid": {"quality": float(np.log(counts / counts.sum())[data.test.values].sum())},
     }

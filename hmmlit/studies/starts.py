@@ -70,4 +70,4 @@ def _left(model: hl.HMM, data: Draw) -> dict[str, Any]:
     corners = [model.replace(initial=corner) for corner in np.eye(model.n_states)]
     best = max(protocol.quality(corner, data.train) for corner in corners)
     left = best - protocol.quality(model, data.train)
-    return _peak(model, data) | {"left": left, "constant": np.ptp(data.train.values) == 0}
+    return _peak(model, data) | {"left": left, "constant": len(set(data.train.values)) == 1}

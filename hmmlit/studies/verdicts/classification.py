@@ -37,7 +37,7 @@ def _d12() -> Finding:
     statement="Path counting trains fastest.",
     rule="Count passes over the training set, two for forward-backward and one for Viterbi. Holds "
     "if path counting is decided to need fewer than both other trainers, with conditions if "
-    "fewer than one.",
+    "it beats only one.",
     page=PAGE,
 )
 def _d13() -> Finding:

@@ -26,8 +26,8 @@ def _d14() -> Finding:
     means = scores.mean() / 100
     return Finding(
         graded(means.between(*paper.GESTURE_ACCURACY).all(), decided == 0),
-        f"On substitute data, accuracy is {listed(means, '.0%')}; {decided} of the 3 paired "
-        "differences are decided.",
+        f"On substitute data, accuracy is {listed(means, '.0%')}, with {decided} of the 3 paired "
+        "differences decided.",
     )
 
 
