@@ -1,6 +1,5 @@
 """The maps of which trainer wins where: Davis and Lovell's Figs. 4, 5 and 6."""
 
-import functools
 
 import numpy as np
 import pandas as pd
@@ -23,8 +22,6 @@ PANELS = {
 }
 
 
-# Three panels and five verdicts read each grid, with or without a cache on disk.
-@functools.cache
 @cached
 def study(grid: str, n_trials: int = 200, rng: int = 0) -> pd.DataFrame:
     """Run the trials of every cell of the grid that ``"Fig. 2"`` or ``"Fig. 3"`` lists."""

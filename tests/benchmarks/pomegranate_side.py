@@ -14,7 +14,7 @@ from tests.benchmarks.sides import by_length, in_data_order
 torch.set_default_dtype(torch.float64)
 
 # It loops over time in Python, so past this many rounds it is far behind and only costs minutes.
-_MOST_PYTHON_STEPS = 20_000
+_MOST_PYTHON_STEPS = 2_000
 
 
 def pomegranate(model, data):

@@ -23,9 +23,13 @@ def package(tmp_path, monkeypatch):
     return source
 
 
-def test_nothing_is_kept_unless_a_folder_is_named(monkeypatch):
+def test_with_no_folder_results_are_kept_in_memory_and_handed_out_as_copies(monkeypatch, tmp_path):
     monkeypatch.delenv("HMMLIT_CACHE")
-    assert cache.cached(study) is study
+    remembered = cache.cached(study)
+    remembered().clear()
+    assert (remembered(3, n_jobs=2), remembered(2)) == ([0, 1, 2], [0, 1])
+    assert CALLS == [3, 2]
+    assert not (tmp_path / "cache").exists()
 
 
 def test_results_are_keyed_on_the_arguments_but_not_the_workers():
