@@ -14,16 +14,8 @@ BITS_PER_NAT = 1 / LOG_TWO
 # log 2 in two parts, so that an exponent times the first part is not rounded.
 _LOG_TWO_HEAD = 0.693145751953125
 _LOG_TWO_TAIL = 1.4286068203094173e-06
-_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12, -1, -1)])
-_ATANH_SERIES = np.array([2 * BITS_PER_NAT / k for k in range(21, 0, -2)])
-
-
-@inline
-def _polynomial(coefficients: np.ndarray, x: Vector) -> Vector:
-    value = simd.splat(coefficients[0])
-    for k in range(1, len(coefficients)):
-        value = simd.multiply_add(value, x, coefficients[k])
-    return value
+_exp_series = simd.polynomial([1 / math.factorial(k) for k in range(13)])
+_atanh_series = simd.polynomial([2 * BITS_PER_NAT / k for k in range(1, 22, 2)])
 
 
 @inline
@@ -33,7 +25,7 @@ def split_exp(x: Vector) -> tuple[Vector, Vector]:
     rest = simd.multiply_add(exponent, -_LOG_TWO_HEAD, x)
     rest = simd.multiply_add(exponent, -_LOG_TWO_TAIL, rest)
     rest = simd.minimum(simd.maximum(rest, -0.36), 0.36)  # binds only where x has no digits left
-    return simd.where_greater(x, -np.inf, _polynomial(_EXP_SERIES, rest), 0.0), exponent
+    return simd.where_greater(x, -np.inf, _exp_series(rest), 0.0), exponent
 
 
 @inline
@@ -57,4 +49,4 @@ def log2(x: Vector) -> Vector:
     """Take the logarithm to base two; minus infinity at zero."""
     mantissa, exponent = split(x)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
-    return simd.multiply_add(ratio, _polynomial(_ATANH_SERIES, ratio * ratio), exponent)
+    return simd.multiply_add(ratio, _atanh_series(ratio * ratio), exponent)

@@ -177,6 +177,12 @@ def splat(builder: Any, value: Any) -> Any:
     return value
 
 
+@_instruction(_vector, spread_from=1)
+def spread_bits(builder: Any, integer: Any) -> Any:
+    """Make eight copies of an integer's bits, to be chosen between but not computed with."""
+    return builder.bitcast(_spread(builder, integer), _FLOATS)
+
+
 @_instruction(_vector)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c."""
@@ -227,6 +233,23 @@ def exponent_of(builder: Any, value: Any) -> Any:
     biased = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS(52))
     biased = builder.and_(biased, _INTEGERS(0x7FF))  # drops the sign of a negative zero
     return builder.sitofp(builder.sub(biased, _INTEGERS(1023)), _FLOATS)
+
+
+def polynomial(coefficients: list[float]) -> Any:
+    """Make an instruction that evaluates a polynomial, given from the constant term up."""
+
+    @_instruction(_vector)
+    def evaluate(builder: Any, x: Any) -> Any:
+        terms = list(map(_FLOATS, coefficients[1:]))
+        power = x
+        while len(terms) > 1:  # in pairs (Estrin's scheme), so that few operations wait for another
+            pairs = zip(terms[::2], terms[1::2])
+            odd_one = terms[-1:] if len(terms) % 2 else []
+            terms = [multiply_add(builder, high, power, low) for low, high in pairs] + odd_one
+            power = builder.fmul(power, power)
+        return multiply_add(builder, terms[0], x, _FLOATS(coefficients[0]))
+
+    return evaluate
 
 
 def _fold(builder: Any, value: Any, combine: Callable[..., Any]) -> Any:

@@ -12,15 +12,14 @@ from numpy.typing import ArrayLike
 from hmmlit.checks import finite_array, reject
 from hmmlit.compiled.jit import frozen
 from hmmlit.compiled.simd import LANES
+from hmmlit.emissions import gaussian_diagonal, gaussian_full
 from hmmlit.emissions.base import NEGLIGIBLE
 from hmmlit.emissions.gaussian_gaps import fill_gaps
-from hmmlit.emissions.gaussian_kernels import add_moments, log_densities
 from hmmlit.emissions.prior import Prior
-from hmmlit.emissions.vectors import VectorEmission
+from hmmlit.emissions.vectors import NO_WEIGHTS, VectorEmission
 
 # The least eigenvalue of a correlation matrix; far enough from rounding for Cholesky to succeed.
 _LEAST_CORRELATION_EIGENVALUE = 1e-12
-_NO_WEIGHTS = frozen(np.empty((0, 0)))
 
 
 class Gaussian(VectorEmission):
@@ -71,10 +70,15 @@ class Gaussian(VectorEmission):
         """Return log b_i(x_t), of shape (T, N), with missing features integrated out."""
         x = self._rows(x)
         table = np.empty((len(x), self.n_states))
-        log_densities(x, self.means, *self._whitening, table)
-        if self._is_full and (gaps := np.flatnonzero(np.isnan(table[:, 0]))).size:
-            fill_gaps(x, gaps, *self._by_state_last, _NO_WEIGHTS, table)
-            table[gaps] -= 0.5 * self._whitening[1].sum(axis=1)
+        if not self._is_full:
+            gaussian_diagonal.log_densities(x, *self._by_state_last, table)
+            return table
+        whiteners, log_scales = self._whitening
+        at_mean = -0.5 * log_scales.sum(axis=1)
+        gaussian_full.log_densities(x, self.means, whiteners, at_mean, table)
+        if (gaps := np.flatnonzero(np.isnan(table[:, 0]))).size:
+            fill_gaps(x, gaps, *self._by_state_last, NO_WEIGHTS, table)
+            table[gaps] += at_mean
         return table
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -94,15 +98,20 @@ class Gaussian(VectorEmission):
         """Return weights, deviations from the means and their products, of shape (N, S)."""
         x = self._rows(x)
         weights = self._weights(x, weights)
-        sums = np.zeros((*self.means.shape, 2 + self._whitening[0].shape[2]))
-        if self._is_full and np.isnan(x.max(initial=0.0)):
+        means = self._by_state_last[0]
+        by_state_last = np.zeros(
+            (self.n_features * (2 + self._whitening[0].shape[2]), means.shape[1])
+        )
+        if not self._is_full:
+            gaussian_diagonal.add_moments(x, means, weights, by_state_last)
+            return by_state_last.T[: self.n_states]
+        if np.isnan(x.max(initial=0.0)):
             incomplete = np.isnan(x).any(axis=1)
-            expected = np.zeros((sums[0].size, self._by_state_last[0].shape[1]))
-            fill_gaps(x, np.flatnonzero(incomplete), *self._by_state_last, weights, expected)
-            sums += expected.T[: self.n_states].reshape(sums.shape)
+            fill_gaps(x, np.flatnonzero(incomplete), *self._by_state_last, weights, by_state_last)
             x, weights = frozen(x[~incomplete]), frozen(weights[~incomplete])
-        add_moments(x, self.means, weights, sums)
-        return sums.reshape(self.n_states, -1)
+        sums = by_state_last.T[: self.n_states].copy()
+        gaussian_full.add_moments(x, self.means, weights, sums.reshape(*self.means.shape, -1))
+        return sums
 
     def maximise(self, statistics: np.ndarray, prior: Prior) -> Gaussian:
         """Return the weighted means and covariances, the latter smoothed and floored."""
@@ -164,14 +173,16 @@ class Gaussian(VectorEmission):
 
     @cached_property
     def _by_state_last(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The means, whiteners and precisions, laid out for `fill_gaps`."""
-        whiteners = self._whitening[0]
-        padded = np.arange(self.n_states + -self.n_states % LANES) % self.n_states
-        means, factors, precisions = (
-            array.reshape(self.n_states, -1)[padded].T.copy()
-            for array in (self.means, whiteners, whiteners.mT @ whiteners)
+        """The parameters as `fill_gaps` or the diagonal kernels read them."""
+        whiteners, log_scales = self._whitening
+        rest = (
+            (whiteners, whiteners.mT @ whiteners) if self._is_full else (whiteners**2, log_scales)
         )
-        return means, factors, precisions
+        padded = np.arange(self.n_states + -self.n_states % LANES) % self.n_states
+        a, b, c = (
+            array.reshape(self.n_states, -1)[padded].T.copy() for array in (self.means, *rest)
+        )
+        return a, b, c
 
 
 def check_covariances(means: np.ndarray, covariances: np.ndarray) -> None:

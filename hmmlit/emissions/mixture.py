@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from hmmlit.checks import finite_array, probability_rows
 from hmmlit.compiled import simd
 from hmmlit.compiled.elementary import LOG_TWO, exp, log2
-from hmmlit.compiled.jit import frozen, kernel
+from hmmlit.compiled.jit import kernel
+from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES
 from hmmlit.emissions.gaussian import Gaussian, check_covariances
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
-from hmmlit.emissions.vectors import VectorEmission
+from hmmlit.emissions.vectors import NO_WEIGHTS, VectorEmission
 from hmmlit.inference.sampling import cumulative, draw_from_rows
 
 
@@ -65,7 +66,7 @@ class GaussianMixture(VectorEmission):
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N), with missing features integrated out."""
-        return self._mix(x)[0]
+        return self._mix(x, NO_WEIGHTS, self.n_states)
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw observations of shape (T, D)."""
@@ -76,9 +77,7 @@ class GaussianMixture(VectorEmission):
     def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return each component's weight, then its Gaussian statistics, of shape (N, S)."""
         x = self._rows(x)
-        shares = self._mix(x)[1]
-        shares *= self._weights(x, weights)[:, None, :]
-        flat = shares.reshape(len(x), -1)
+        flat = self._mix(x, self._weights(x, weights), self.weights.size)
         seen = ~np.isnan(x).all(axis=1) if np.isnan(x.max()) else np.ones(len(x))
         sums = np.column_stack([seen @ flat, self._components.statistics(x, flat)])
         return self._by_state(sums).reshape(self.n_states, -1)
@@ -128,13 +127,16 @@ class GaussianMixture(VectorEmission):
         arrays = {name: self._by_state(array) for name, array in components.parameters.items()}
         return self._trusting(weights=weights, **arrays)
 
-    def _mix(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the states' log-densities (T, N) and the components' shares in them (T, C, N)."""
-        shares = self._components.log_density(x).reshape(len(x), -1, self.n_states)
-        table = np.empty((len(x), self.n_states))
+    @cached_property
+    def _log_weights(self) -> np.ndarray:
         with np.errstate(divide="ignore"):
-            _log_sum(shares, frozen(np.log(self.weights.T.copy())), table)
-        return table, shares
+            return np.log(self.weights.T.copy())
+
+    def _mix(self, x: np.ndarray, weights: np.ndarray, n_columns: int) -> np.ndarray:
+        terms = self._components.log_density(x).reshape(len(x), *self._log_weights.shape)
+        out = np.empty((len(x), n_columns))
+        _log_sum(terms, self._log_weights, weights, out)
+        return out
 
 
 def _by_component(array: np.ndarray) -> np.ndarray:
@@ -142,23 +144,36 @@ def _by_component(array: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _log_sum(terms: np.ndarray, log_weights: np.ndarray, out: np.ndarray) -> None:
-    """Write the log of the weighted sum of exp(terms) over axis 1; leave each term's share."""
-    n_steps, _, n = terms.shape
-    logs = simd.address(log_weights)
+def _log_sum(
+    terms: np.ndarray, log_weights: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Write to out (T, N) the log of the weighted sum of exp(terms) (T, C, N) over the components.
+
+    Or, given `weights` (T, N), write to out (T, C N) each term's share of its state's weight.
+    """
+    n_steps, n_components, n = terms.shape
+    parts, memory = allocate(n_components * LANES)
     for t in range(n_steps):
-        step = simd.advance(simd.address(terms), t * log_weights.size)
         for i in range(0, n, LANES):
             top, total = simd.splat(-1e308), simd.splat(0.0)
-            for at in range(i, log_weights.size, n):
-                term = simd.load_first(step, at, n - i, 0.0) + simd.load_first(logs, at, n - i, 0.0)
+            for c in range(n_components):
+                term = simd.load_first(
+                    simd.address(terms), (t * n_components + c) * n + i, n - i, 0.0
+                )
+                term = term + simd.load_first(simd.address(log_weights), c * n + i, n - i, 0.0)
+                simd.store(parts, c * LANES, term)
                 top = simd.maximum(top, term)
-            for at in range(i, log_weights.size, n):
-                term = simd.load_first(step, at, n - i, 0.0) + simd.load_first(logs, at, n - i, 0.0)
-                share = exp(term - top)
-                simd.store_first(step, at, n - i, share)
-                total = total + share
-            scale = 1.0 / simd.maximum(total, 1.0)
-            for at in range(i, log_weights.size, n):
-                simd.store_first(step, at, n - i, simd.load_first(step, at, n - i, 0.0) * scale)
-            simd.store_first(simd.address(out), t * n + i, n - i, top + log2(total) * LOG_TWO)
+            for c in range(n_components):
+                part = exp(simd.load(parts, c * LANES) - top)
+                simd.store(parts, c * LANES, part)
+                total = total + part
+            if len(weights) == 0:
+                simd.store_first(simd.address(out), t * n + i, n - i, top + log2(total) * LOG_TWO)
+                continue
+            scale = simd.load_first(simd.address(weights), t * n + i, n - i, 0.0) / simd.maximum(
+                total, 1.0
+            )
+            for c in range(n_components):
+                share = simd.load(parts, c * LANES) * scale
+                simd.store_first(simd.address(out), (t * n_components + c) * n + i, n - i, share)
+    simd.keep_alive(memory)

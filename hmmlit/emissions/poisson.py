@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hmmlit.checks import finite_array, reject
 from hmmlit.compiled.jit import frozen, kernel
-from hmmlit.emissions.base import NEGLIGIBLE, reject_observations
+from hmmlit.emissions.base import NEGLIGIBLE, Densities, reject_observations
 from hmmlit.emissions.prior import Prior
 from hmmlit.emissions.vectors import VectorEmission
 
@@ -52,8 +52,21 @@ class Poisson(VectorEmission):
     def encode(self, values: ArrayLike) -> np.ndarray:
         """Check counts, and return them as floats of shape (T, D) with NaN for missing."""
         x = super().encode(values)
-        reject_observations((x < 0) | (np.floor(x) < x), x, "is not a count")
+        if _any_not_a_count(x.ravel()):
+            reject_observations((x < 0) | (np.floor(x) < x), x, "is not a count")
         return x
+
+    def tabulate(self, x: np.ndarray) -> Densities:
+        """Give each count one row, and a missing one the last, if that makes a small table."""
+        if self.n_features == 1 and len(x) > 256:
+            rows = np.empty(len(x), np.int64)
+            if size := _as_rows(x.ravel(), rows, len(x) // 4):
+                return Densities(frozen(self.log_density(_counts(size))), True, frozen(rows))
+        return super().tabulate(x)
+
+    def from_table(self, weights: np.ndarray) -> np.ndarray:
+        """Return the statistics from weights that were summed for each row of the table."""
+        return self.statistics(_counts(len(weights)), weights)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N)."""
@@ -95,6 +108,32 @@ class Poisson(VectorEmission):
         """Return the prior's events, and the steps that they take at the data's mean rate."""
         events = self._pseudocount(prior)
         return events, (events / np.where(prior.mean > 0, prior.mean, 1.0) if events else 0.0)
+
+
+def _counts(size: int) -> np.ndarray:
+    counts = np.arange(float(size))
+    counts[-1] = np.nan
+    return counts
+
+
+@kernel
+def _any_not_a_count(x: np.ndarray) -> bool:
+    found = False
+    for t in range(len(x)):
+        found |= (x[t] < 0) | (np.floor(x[t]) < x[t])
+    return found
+
+
+@kernel
+def _as_rows(x: np.ndarray, rows: np.ndarray, most: int) -> int:
+    """Write each count's row, and return the size of the table; zero if it would be over `most`."""
+    largest = 0
+    for t in range(len(x)):
+        rows[t] = int(min(x[t], most) if x[t] >= 0 else -1.0)
+        largest = max(largest, rows[t])
+    for t in range(len(x)):
+        rows[t] = rows[t] if rows[t] >= 0 else largest + 1
+    return largest + 2 if largest < most else 0
 
 
 @kernel

@@ -11,6 +11,7 @@ from hmmlit.emissions.prior import Prior
 
 # Squares of anything larger would overflow when they are added up.
 LARGEST_VALUE = 1e140
+NO_WEIGHTS = frozen(np.empty((0, 0)))
 
 
 class VectorEmission(Immutable, Emission):

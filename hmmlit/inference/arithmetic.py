@@ -4,6 +4,9 @@
 exponent of its own, and cannot underflow. `Best` holds logarithms and adds by taking the larger,
 which turns the forward pass into Viterbi's. An instance holds either vectors (eight numbers) or
 pointers (a buffer of numbers). Shifts and logarithms are in bits.
+
+Beside the usual operations, `emit` multiplies by a density, `choose_shift` says by how much to
+rescale a step, and `headroom` falls below `SAFE` where a number can no longer be trusted.
 """
 
 from __future__ import annotations
@@ -81,10 +84,12 @@ class Scaled(NamedTuple):
     def plus_product(self, a: Scaled, b: Scaled) -> Scaled:
         return Scaled(simd.multiply_add(a.value, b.value, self.value))
 
-    def emit(self, density: Scaled, shift: float) -> Scaled:
-        b = density.value * simd.power_of_two(-shift)
-        least = simd.minimum(self.value, simd.minimum(b, FLOOR))
-        return Scaled(simd.maximum(self.value * b, least))
+    def shifted(self, bits: float) -> Scaled:
+        return Scaled(self.value * simd.power_of_two(-bits))
+
+    def emit(self, density: Scaled) -> Scaled:
+        least = simd.minimum(self.value, simd.minimum(density.value, FLOOR))
+        return Scaled(simd.maximum(self.value * density.value, least))
 
     def where_possible(self, other: Scaled) -> Scaled:
         return Scaled(simd.where_greater(other.value, 0.0, self.value, 0.0))
@@ -95,17 +100,13 @@ class Scaled(NamedTuple):
     def inverse(self) -> Scaled:
         return Scaled(1.0 / self.value)
 
-    def is_exact(self, trusted_zero: Pointer, width: int) -> bool:
-        least = simd.splat(1.0)
-        for j in range(0, width, LANES):
-            x = simd.load(self.value, j)
-            least = simd.minimum(least, simd.where_greater(x, 0.0, x, simd.load(trusted_zero, j)))
-        return not simd.any_greater(SAFE, least)
+    def headroom(self, trusted_zero: Vector) -> Vector:
+        return simd.where_greater(self.value, 0.0, self.value, trusted_zero)
 
     def choose_shift(self, densities: Scaled, width: int) -> float:
         top = simd.load(self.value, 0)
-        for j in range(LANES, width, LANES):
-            top = simd.maximum(top, simd.load(self.value, j))
+        for block in range(1, width >> 3):
+            top = simd.maximum(top, simd.load(self.value, block * LANES))
         if simd.any_greater(top, _RESCALE_BELOW):
             return 0.0
         return max(simd.lane_max(simd.exponent_of(top)) + 1.0, -1000.0)
@@ -169,10 +170,13 @@ class Wide(NamedTuple):
     def plus_product(self, a: Wide, b: Wide) -> Wide:
         return self.plus(a.times(b))
 
-    def emit(self, density: Wide, shift: float) -> Wide:
+    def shifted(self, bits: float) -> Wide:
+        return Wide(self.mantissa, self.exponent - bits)
+
+    def emit(self, density: Wide) -> Wide:
         product = self.mantissa * density.mantissa
         carried = simd.exponent_of(product)
-        exponent = self.exponent + (density.exponent - shift)  # a huge pair cancels first
+        exponent = self.exponent + density.exponent
         return Wide(product * simd.power_of_two(0.0 - carried), exponent + carried)
 
     def where_possible(self, other: Wide) -> Wide:
@@ -186,8 +190,8 @@ class Wide(NamedTuple):
     def inverse(self) -> Wide:
         return Wide(1.0 / self.mantissa, 0.0 - self.exponent)
 
-    def is_exact(self, trusted_zero: Pointer, width: int) -> bool:
-        return True
+    def headroom(self, trusted_zero: Vector) -> Vector:
+        return simd.splat(1.0)
 
     def choose_shift(self, densities: Wide, width: int) -> float:
         return Best(self.exponent).choose_shift(Best(densities.exponent), width)
@@ -235,11 +239,14 @@ class Best(NamedTuple):
     def plus_product(self, a: Best, b: Best) -> Best:
         return Best(simd.maximum(self.log, a.log + b.log))
 
-    def emit(self, density: Best, shift: float) -> Best:
-        return Best(self.log + (density.log - shift))
+    def shifted(self, bits: float) -> Best:
+        return Best(self.log - bits)
 
-    def is_exact(self, trusted_zero: Pointer, width: int) -> bool:
-        return True
+    def emit(self, density: Best) -> Best:
+        return Best(self.log + density.log)
+
+    def headroom(self, trusted_zero: Vector) -> Vector:
+        return simd.splat(1.0)
 
     def choose_shift(self, densities: Best, width: int) -> float:
         top = simd.load(self.log, 0) + simd.load(densities.log, 0)

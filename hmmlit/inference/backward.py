@@ -6,11 +6,28 @@ from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer
 from hmmlit.inference.arithmetic import Numbers
-from hmmlit.inference.blocks import GROUP, Blocks, add_outer_products, of_width, propagate
-from hmmlit.inference.workspace import Problem, Workspace, history_start
+from hmmlit.inference.blocks import (
+    GROUP,
+    Blocks,
+    add_outer_product,
+    add_outer_products,
+    of_width,
+    propagate_group,
+    propagate_one,
+)
+from hmmlit.inference.workspace import (
+    Problem,
+    Workspace,
+    densities_at,
+    five_bounds,
+    history_start,
+    lineup,
+    rescale,
+)
 
 # Rounding lets the posteriors' sum drift from one; it is put back this often.
 _RENORMALISE_EVERY = 256
+_LEAST_WEIGHT = 2.0**-300  # stands in for zero, which could not be renormalised
 
 
 class Smoother(NamedTuple):
@@ -54,63 +71,92 @@ def backward(
     task = problem, work, smoother, bounds, weights, counting, posteriors
     if work.matrix.width > LANES or work.alpha.planes() > 1:  # as in `forward`
         return _backward(task, size, work.matrix.width)
-    return _backward(task, 1, LANES) if size == 1 else _backward(task, size, LANES)
+    return _backward(task, size, LANES)
 
 
 @inline
 def _backward(task: Any, size: int, width: int) -> float:
-    problem, work, smoother, bounds, weights, counting, posteriors = task
-    n = problem.n_states
-    longest, drift = 0, 0.0
-    for m in range(size):
-        longest = max(longest, bounds[m + 1] - bounds[m])
+    problem, work, smoother, bounds, _, counting, posteriors = task
+    transpose, pairs = of_width(smoother.transpose, width), of_width(smoother.pairs, width)
     for j in range(0, 2 * GROUP * width, LANES):
         smoother.messages.store(j, work.alpha.zero())
+    leader, together, longest = lineup(bounds, size)
+    a, b, c, d, e = five_bounds(bounds, size)
+    run = problem, work, smoother, a, counting and problem.indexed, posteriors, width
+    own, drift = leader * width, 0.0
 
     for t in range(longest - 1, -1, -1):
         sent = smoother.messages.at((t & 1) * GROUP * width)
         received = smoother.messages.at((~t & 1) * GROUP * width)
-        running = last = 0
-        for m in range(size):
-            step = bounds[m] + t
-            if size > 1 and step >= bounds[m + 1]:
-                continue
-            running, last = running + 1, m
-            alphas = work.history.at(history_start(problem, bounds, m, step))
-            betas = smoother.beta.at(m * width)
-            ends = step + 1 == bounds[m + 1]
-            if ends or t % _RENORMALISE_EVERY == 0:
-                unscaled = smoother.ones if ends else betas
-                total = dot(alphas, unscaled, width)
-                if not ends:
-                    drift = max(drift, abs(simd.lane_max(total.to_float()) - 1.0))
-                for j in range(0, width, LANES):
-                    betas.store(j, unscaled.load(j).times(total.inverse()))
-
-            row = problem.index[step] if problem.indexed else step
-            shift = work.step_shifts[step - bounds[0]]
-            weight = alphas.from_float(simd.splat(weights[m]))
-            for j in range(0, width, LANES):
-                alpha, beta = alphas.load(j), betas.load(j)
-                message = beta.emit(work.table.load(row * width + j), shift)
-                # The beta of a state that cannot be reached may grow without bound.
-                sent.store(m * width + j, message.where_possible(alpha))
-                alpha = alpha.times(weight)
-                work.alpha.store(m * width + j, alpha)
-                gamma = alpha.times(beta).to_float()
-                if counting and problem.indexed:
-                    _add(smoother.by_row, row * width + j, gamma)
-                else:
-                    simd.store_first(posteriors, step * n + j, n - j, gamma)
-                if t == 0:
-                    _add(smoother.first, j, gamma)
-
-        alone = last if running == 1 else -1
+        due = t & (_RENORMALISE_EVERY - 1) == 0
+        if due | (t + 1 == b - a) | (t + 1 == c - b) | (t + 1 == d - c) | (t + 1 == e - d):
+            drift = max(drift, _normalise(task, size, t, due, width))
+        if t >= together:
+            _smooth(run, sent, leader, bounds[leader] + t, True)
+            if t > 0:
+                propagate_one(transpose, sent.at(own), smoother.beta.at(own))
+            if counting:
+                add_outer_product(pairs, work.alpha.at(own), received.at(own))
+            continue
+        _smooth(run, sent, 0, a + t, a + t < b)
+        _smooth(run, sent, 1, b + t, b + t < c)
+        _smooth(run, sent, 2, c + t, c + t < d)
+        _smooth(run, sent, 3, d + t, d + t < e)
         if t > 0:
-            propagate(of_width(smoother.transpose, width), sent, smoother.beta, alone)
+            propagate_group(transpose, sent, smoother.beta)
         if counting:
-            add_outer_products(of_width(smoother.pairs, width), work.alpha, received, alone)
+            add_outer_products(pairs, work.alpha, received)
+
+    for m in range(size):
+        for j in range(0, width, LANES):
+            gamma = work.alpha.load(m * width + j).times(smoother.beta.load(m * width + j))
+            _add(smoother.first, j, gamma.to_float())
     return drift
+
+
+@inline
+def _normalise(task: Any, size: int, t: int, due: bool, width: int) -> float:
+    """Scale betas so that posteriors sum to the member's weight: at its last step, or if `due`."""
+    problem, work, smoother, bounds, weights, _, _ = task
+    drift = 0.0
+    for m in range(size):
+        left = bounds[m + 1] - bounds[m] - t
+        if left == 1 or (due and left > 1):
+            alphas = work.history.at(history_start(problem, m, bounds[m] + t - bounds[0]))
+            betas, weight = smoother.beta.at(m * width), max(weights[m], _LEAST_WEIGHT)
+            unscaled = smoother.ones if left == 1 else betas
+            factor = (
+                dot(alphas, unscaled, width).inverse().times(betas.from_float(simd.splat(weight)))
+            )
+            if left > 1:
+                drift = max(drift, abs(simd.lane_max(factor.to_float()) - 1.0))
+            for j in range(0, width, LANES):
+                betas.store(j, unscaled.load(j).times(factor))
+    return drift
+
+
+@inline
+def _smooth(run: Any, sent: Numbers, m: int, step: int, running: bool) -> None:
+    """Put out member m's posterior at a step, and make its message to the step before."""
+    problem, work, smoother, first, by_row, posteriors, width = run
+    if not running:
+        return
+    n, shift = problem.n_states, work.step_shifts[step - first]
+    alphas = work.history.at(history_start(problem, m, step - first))
+    densities = densities_at(problem, work, step, width)
+    if shift != 0:
+        densities = rescale(work, densities, shift, width)
+    for block in range(width >> 3):
+        j = block * LANES
+        alpha, beta = alphas.load(j), smoother.beta.load(m * width + j)
+        # The beta of a state that cannot be reached may grow without bound.
+        sent.store(m * width + j, beta.emit(densities.load(j)).where_possible(alpha))
+        work.alpha.store(m * width + j, alpha)
+        gamma = alpha.times(beta).to_float()
+        if by_row:
+            _add(smoother.by_row, problem.index[step] * width + j, gamma)
+        else:
+            simd.store_first(posteriors, step * n + j, n - j, gamma)
 
 
 @inline

@@ -57,7 +57,7 @@ def find_blocks(transition: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def propagate_one(matrix: Blocks, vector: Numbers, out: Numbers) -> None:
     """Multiply one row vector by the matrix, in four partial sums that do not wait for another."""
     width, starts, sources, weights = matrix
-    for block in range(width // LANES):
+    for block in range(width >> 3):
         a = b = c = d = out.zero()
         e, stop = starts[block], starts[block + 1]
         while e + 4 <= stop:
@@ -77,7 +77,7 @@ def propagate_one(matrix: Blocks, vector: Numbers, out: Numbers) -> None:
 def propagate_group(matrix: Blocks, vectors: Numbers, out: Numbers) -> None:
     """Multiply four row vectors, which lie one after another, by the matrix."""
     width, starts, sources, weights = matrix
-    block, n_blocks = 0, width // LANES
+    block, n_blocks = 0, width >> 3
     while block < n_blocks:
         first, stop = starts[block], starts[block + 1]
         sums = others = (out.zero(), out.zero(), out.zero(), out.zero())
@@ -91,11 +91,28 @@ def propagate_group(matrix: Blocks, vectors: Numbers, out: Numbers) -> None:
             _store_group(out, block * LANES, width, sums)
             block += 2
             continue
+        if out.planes() == 1:  # for the same reason, two entries at once
+            while first + 1 < stop:
+                row, next_row = (
+                    _spread_group(vectors, sources[first], width),
+                    _spread_group(vectors, sources[first + 1], width),
+                )
+                sums = _plus_products(sums, row, weights.load(first * LANES))
+                others = _plus_products(others, next_row, weights.load((first + 1) * LANES))
+                first += 2
+            a, b = sums[0].plus(others[0]), sums[1].plus(others[1])
+            sums = a, b, sums[2].plus(others[2]), sums[3].plus(others[3])
         for e in range(first, stop):
             row = _spread_group(vectors, sources[e], width)
             sums = _plus_products(sums, row, weights.load(e * LANES))
         _store_group(out, block * LANES, width, sums)
         block += 1
+
+
+@inline
+def first_blocks(vectors: Numbers, width: int) -> Four:
+    """Load each member's first block. Carried to the next step, it never waits on memory."""
+    return vectors.load(0), vectors.load(width), vectors.load(2 * width), vectors.load(3 * width)
 
 
 @inline
@@ -128,26 +145,21 @@ def _store_group(out: Numbers, j: int, width: int, sums: Four) -> None:
 
 
 @inline
-def propagate(matrix: Blocks, vectors: Numbers, out: Numbers, alone: int) -> None:
-    """Step the whole group, or only the member `alone` if that is not negative."""
-    if alone < 0:
-        propagate_group(matrix, vectors, out)
-    else:
-        propagate_one(matrix, vectors.at(alone * matrix.width), out.at(alone * matrix.width))
+def add_outer_product(pairs: Blocks, row: Numbers, column: Numbers) -> None:
+    """Add row[i] * column[j] to each stored (i, j)."""
+    width, starts, sources, sums = pairs
+    for block in range(width >> 3):
+        a = column.load(block * LANES)
+        for e in range(starts[block], starts[block + 1]):
+            sums.store(e * LANES, sums.load(e * LANES).plus_product(row.spread(sources[e]), a))
 
 
 @inline
-def add_outer_products(pairs: Blocks, rows: Numbers, columns: Numbers, alone: int) -> None:
-    """Add rows[i] * columns[j] to each stored (i, j), for the group or the member `alone`."""
+def add_outer_products(pairs: Blocks, rows: Numbers, columns: Numbers) -> None:
+    """Do `add_outer_product` for four pairs of vectors at once."""
     width, starts, sources, sums = pairs
-    for block in range(width // LANES):
+    for block in range(width >> 3):
         j = block * LANES
-        if alone >= 0:
-            a = columns.load(j + alone * width)
-            for e in range(starts[block], starts[block + 1]):
-                row = rows.spread(sources[e] + alone * width)
-                sums.store(e * LANES, sums.load(e * LANES).plus_product(row, a))
-            continue
         a, b = columns.load(j), columns.load(j + width)
         c, d = columns.load(j + 2 * width), columns.load(j + 3 * width)
         for e in range(starts[block], starts[block + 1]):

@@ -78,13 +78,15 @@ def _attempt(
     unit_weights = work.spare_floats
     simd.store(unit_weights, 0, 1.0)
 
-    done, drift = True, 0.0
+    failures, drift = 0, 0.0
     for k in range(0, problem.n_sequences, GROUP):
         bounds, size = simd.advance(problem.offsets, k), min(GROUP, problem.n_sequences - k)
         if not math.isnan(out.scores[k]):
             continue
         if not forward(problem, work, bounds, size, task != SCORE):
-            done = False
+            failures += 1
+            if failures > 2 + k // (2 * GROUP):  # most groups fail, so trying only wastes time
+                break
             continue
         possible = True
         for m in range(size):
@@ -105,7 +107,7 @@ def _attempt(
     if task == COUNT:
         _add_counts(problem, work, smoother, n_rows, out)
     simd.keep_alive(memory)
-    return done, drift
+    return failures == 0, drift
 
 
 @inline
@@ -144,7 +146,7 @@ def _write_filter(
     n, width = problem.n_states, work.matrix.width
     for m in range(size):
         for step in range(bounds[m], bounds[m + 1]):
-            alphas = work.history.at(history_start(problem, bounds, m, step))
+            alphas = work.history.at(history_start(problem, m, step - bounds[0]))
             scale = dot(alphas, smoother.ones, width).inverse()
             for j in range(0, width, LANES):
                 share = alphas.load(j).times(scale)

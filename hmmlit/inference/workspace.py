@@ -67,11 +67,12 @@ class Workspace(NamedTuple):
     predicted: Numbers  # for each member, P(x_1..x_t, Q_t+1)
     alpha: Numbers  # for each member, P(x_1..x_t, Q_t)
     history: Numbers  # every alpha, N apart, if they are kept
+    rescaled: Numbers  # the densities of a step that is being shifted
     spare: Numbers
     trusted_zero: Pointer  # for each state, 1 if a predicted zero cannot come from underflow
     row_shifts: Pointer  # the bits taken out of each row of the table
     step_shifts: Pointer  # the bits taken out at each kept step
-    total_shifts: Pointer  # the sum of both, for each member
+    total_shifts: Pointer  # the sum of the shifts at its steps, for each member
     spare_floats: Pointer
 
 
@@ -82,9 +83,40 @@ def padded(count: int) -> int:
 
 
 @inline
-def history_start(problem: Problem, bounds: Pointer, member: int, step: int) -> int:
-    """Locate a step's alpha. Whole vectors are written, so members need a gap between them."""
-    return (step - bounds[0]) * problem.n_states + member * LANES
+def history_start(problem: Problem, member: int, step: int) -> int:
+    """Locate the alpha of a group's step. Whole vectors are written, so members need a gap."""
+    return step * problem.n_states + member * LANES
+
+
+@inline
+def lineup(bounds: Pointer, size: int) -> tuple[int, int, int]:
+    """Return a group's longest member, the steps in which it has company, and all its steps."""
+    leader = together = longest = 0
+    for m in range(size):
+        length = bounds[m + 1] - bounds[m]
+        together = max(together, min(length, longest))
+        leader, longest = (m, length) if length > longest else (leader, longest)
+    return leader, together, longest
+
+
+@inline
+def five_bounds(bounds: Pointer, size: int) -> tuple[int, int, int, int, int]:
+    """Return the bounds of a full group, in which the members past `size` have no steps."""
+    return bounds[0], bounds[1], bounds[min(2, size)], bounds[min(3, size)], bounds[size]
+
+
+@inline
+def densities_at(problem: Problem, work: Workspace, step: int, width: int) -> Numbers:
+    """Point at a step's row of the table."""
+    return work.table.at((problem.index[step] if problem.indexed else step) * width)
+
+
+@inline
+def rescale(work: Workspace, densities: Numbers, shift: float, width: int) -> Numbers:
+    """Return shifted densities. Shifting them, not the product, lets a huge pair cancel exactly."""
+    for block in range(width >> 3):
+        work.rescaled.store(block * LANES, densities.load(block * LANES).shifted(shift))
+    return work.rescaled
 
 
 @routine
@@ -94,7 +126,7 @@ def prepare(
     """Allocate and fill a workspace. Also return its memory, for the caller to keep alive."""
     simd.keep_loops_short()
     width = padded(problem.n_states)
-    steps = 0
+    steps = 1
     for k in range(0, problem.n_sequences if keep else 0, GROUP):
         steps = max(
             steps, problem.offsets[min(k + GROUP, problem.n_sequences)] - problem.offsets[k]
@@ -104,7 +136,8 @@ def prepare(
     initial = table + problem.n_rows * width
     predicted = initial + width
     alpha = predicted + GROUP * width
-    spare = alpha + GROUP * width
+    rescaled = alpha + GROUP * width
+    spare = rescaled + width
     history = spare + n_spare
     size = history + padded(steps * problem.n_states) + GROUP * LANES
     row_shifts = width + n_spare_floats
@@ -119,6 +152,7 @@ def prepare(
         numbers.at(predicted),
         numbers.at(alpha),
         numbers.at(history),
+        numbers.at(rescaled),
         numbers.at(spare),
         floats,
         simd.advance(floats, row_shifts),
@@ -153,21 +187,23 @@ def _convert_chain(problem: Problem, work: Workspace) -> None:
 @inline
 def _convert_table(problem: Problem, work: Workspace) -> None:
     n, width, table = problem.n_states, work.matrix.width, work.table
-    for row in range(problem.n_rows):
-        given = simd.advance(problem.table, row * n)
-        shift = 0.0
-        if problem.logarithms:
-            top = simd.splat(-np.inf)
-            for j in range(0, width, LANES):
-                top = simd.maximum(top, simd.load_first(given, j, n - j, -np.inf))
-            # A whole number of bits, so that shifting and adding up the shifts round nothing.
-            shift = np.rint(simd.lane_max(top) * BITS_PER_NAT) + 1.0
-            shift = shift if shift > -np.inf else 0.0
-            for j in range(0, width, LANES):
-                logs = simd.load_first(given, j, n - j, -np.inf)
-                table.store(row * width + j, table.from_log(logs, shift))
-        else:
-            for j in range(0, width, LANES):
-                probs = simd.load_first(given, j, n - j, 0.0)
+    if not problem.logarithms:
+        for row in range(problem.n_rows):
+            for block in range(width >> 3):
+                j = block * LANES
+                probs = simd.load_first(problem.table, row * n + j, n - j, 0.0)
                 table.store(row * width + j, table.from_float(probs))
-        work.row_shifts[row] = shift
+        return
+    for row in range(problem.n_rows):
+        top = simd.load_first(problem.table, row * n, n, -np.inf)
+        for block in range(1, width >> 3):
+            j = block * LANES
+            top = simd.maximum(top, simd.load_first(problem.table, row * n + j, n - j, -np.inf))
+        # A whole number of bits, so that shifting and adding up the shifts round nothing.
+        shift = np.rint(simd.lane_max(top) * BITS_PER_NAT) + 1.0
+        work.row_shifts[row] = shift if shift > -np.inf else 0.0
+    for row in range(problem.n_rows):
+        for block in range(width >> 3):
+            j = block * LANES
+            logs = simd.load_first(problem.table, row * n + j, n - j, -np.inf)
+            table.store(row * width + j, table.from_log(logs, work.row_shifts[row]))

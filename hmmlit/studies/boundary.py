@@ -1,6 +1,5 @@
 """The maps of which trainer wins where: Davis and Lovell's Figs. 4, 5 and 6."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from hmmlit.batch import Batch
 from hmmlit.checks import non_negative, one_of, whole_number
+from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, kernel
 from hmmlit.emissions.prior import Prior, Pseudocounts
 from hmmlit.limits import MAX_CELLS, require_at_most
@@ -169,6 +170,7 @@ def _climb_stacks(
     outcomes: np.ndarray,
 ) -> int:
     """Return the most updates that a model took, or -1 if a sequence is impossible."""
+    simd.keep_loops_short()
     n_models, n_rows, n_columns = stacks.shape
     share = (len(offsets) - 1) // n_models
     counter = stacked.make_counter(starts, sources, codes, n_rows // 2, n_symbols, share)

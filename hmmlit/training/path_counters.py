@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmlit.batch import Batch
+from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, inline_methods, kernel
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.prior import Prior, normalise_row
@@ -182,6 +183,7 @@ def _take_stacked_turns(
     sequential: bool,
     history: np.ndarray,
 ) -> None:
+    simd.keep_loops_short()
     counter = stacked.make_counter(starts, sources, codes, len(probs) // 2, n_symbols, count)
     counters = _Compiled(counter, offsets, probs, counts, seeds, known, paths, first_twice)
     _take_turns(counters, first, noise, count, sequential, history)

@@ -1,7 +1,7 @@
 import mpmath
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, special
 
 import hmmlit as hl
 from tests.reference import (
@@ -163,3 +163,17 @@ def test_a_users_family_works_everywhere_with_missing_values():
     )
     with pytest.raises(ValueError, match=r"sequence 0, step 0: 1\.0 has a log-density that is NaN"):
         truth.replace(emission=Exponential([np.nan, 1])).log_likelihood([1.0])
+
+
+@pytest.mark.parametrize(
+    "largest", [30, 10**7], ids=["a row for each count", "a row for each step"]
+)
+def test_long_runs_of_counts_with_gaps(largest):
+    x = np.random.default_rng(8).poisson(6, 2000).astype(float)
+    x[::9], x[5] = np.nan, largest
+    model = hl.HMM([0.3, 0.7], [[0.3, 0.7]] * 2, hl.Poisson([3, 9]))  # independent steps
+    joint = log_densities(model.emission, x) + np.log(model.initial)
+    gamma = special.softmax(joint, axis=1)[~np.isnan(x)]
+    assert model.log_likelihood(x) == pytest.approx(special.logsumexp(joint, axis=1).sum())
+    rates = hl.baum_welch(model, x, 1, 0).model.emission.rates
+    np.testing.assert_allclose(rates, x[~np.isnan(x)] @ gamma / gamma.sum(axis=0))

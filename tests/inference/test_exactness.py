@@ -130,3 +130,46 @@ def test_rainy_days():
     assert model.posterior([0, 1, 2])[:, 0] == pytest.approx(
         [0.231703, 0.624063, 0.863977], abs=1e-6
     )
+
+
+@pytest.mark.parametrize("share", [0.05, 0.9])
+def test_a_batch_in_which_only_some_sequences_underflow(share):
+    easy, hard = np.repeat([1, 0], [3, 2]), np.repeat([0, 1], [150, 130])
+    is_hard = np.random.default_rng(0).random(60) < share
+    data = [hard if flag else easy for flag in is_hard]
+    (a, _, gamma_a, pairs_a), (b, _, gamma_b, pairs_b) = (
+        high_precision(LEFT_RIGHT, x) for x in (easy, hard)
+    )
+    np.testing.assert_allclose(LEFT_RIGHT.log_likelihood(data), np.where(is_hard, b, a))
+    expected = np.vstack([gamma_b if flag else gamma_a for flag in is_hard])
+    np.testing.assert_allclose(LEFT_RIGHT.posterior(data).values, expected, atol=1e-11)
+    pairs = is_hard.sum() * pairs_b + (~is_hard).sum() * pairs_a
+    np.testing.assert_allclose(expected_counts(LEFT_RIGHT, data).transition, pairs)
+
+
+@pytest.mark.parametrize("topology", ["ergodic", "left-right", "cyclic"])
+@pytest.mark.parametrize("n_states", [7, 29, 64])
+def test_long_ragged_paths_on_many_states_agree_with_hmmlearn(topology, n_states):
+    rng = np.random.default_rng(0)
+    model = hl.random_model(hl.topology.resolve(topology, n_states), 5, rng, concentration=0.3)
+    data, _ = model.sample(rng.integers(1, 700, 7), rng=rng)
+    peer, given = hl.to_hmmlearn(model), (data.values[:, None], data.lengths)
+    paths, log_probs = model.viterbi(data)
+    along = [
+        np.log(model.initial[q[0]])
+        + np.log(model.transition[q[:-1], q[1:]]).sum()
+        + np.log(model.emission.probs[q, x]).sum()
+        for q, x in zip(paths, data)
+    ]
+    np.testing.assert_allclose(along, log_probs, rtol=1e-11)
+    assert log_probs.sum() == pytest.approx(peer.decode(*given)[0], rel=1e-11)
+    np.testing.assert_allclose(model.posterior(data).values, peer.predict_proba(*given), atol=1e-9)
+
+
+def test_opposed_outliers_give_the_posterior_while_digits_are_left_and_then_an_error():
+    emission = hl.Gaussian(np.zeros((2, 2)), [[1, 4], [4, 1]])
+    model = hl.uniform_model(hl.topology.banded(2), emission)
+    x = np.array([[0, 0], [1, 0], [0, 0], [0, 2], [0, 0]])
+    np.testing.assert_allclose(model.posterior(1e7 * x)[:, 0], [1, 1, 1, 1, 0.5])
+    with pytest.raises(ValueError, match="no digits left"):
+        model.posterior(1e10 * x)
