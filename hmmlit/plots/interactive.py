@@ -28,7 +28,7 @@ _ON_INPUT = (
 _HTML = """\
 <div class="hmmlit-slider tex2jax_ignore mathjax_ignore" data-frames='{frames}'>
 <img src="{source}" alt="{alt}"
- style="display:block;min-width:0;max-width:100%;height:auto;margin:auto">
+ style="display:block;max-width:100%;height:auto;margin:auto">
 <label style="display:flex;flex-wrap:wrap;align-items:center;gap:0 .8em;max-width:36em;margin:auto">
 <span>{label}</span>
 <input type="range" min="0" max="{last}" value="{start}" autocomplete="off" aria-label="{label}"
