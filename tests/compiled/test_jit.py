@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+
+from hmmlit.compiled.jit import kernel
+
+
+def test_a_kernel_works_with_nowhere_to_cache_it():
+    names = {}
+    exec("def double(x): return 2 * x", names)  # it has no file, and so no folder for a cache
+    assert kernel(names["double"])(21) == 42
+
+
+def test_a_cached_kernel_is_reused_until_the_compiled_sources_change(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys\n"
+        "from hmmlit.compiled import jit\n"
+        "jit._source_digest = lambda: sys.argv[1]\n"
+        "@jit.kernel\n"
+        "def double(x): return 2 * x\n"
+        "double(1)\n"
+        "print(len(double.stats.cache_hits))\n"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    hits = [
+        int(subprocess.check_output([sys.executable, script, digest], env=environment))
+        for digest in ("old", "old", "new")
+    ]
+    assert hits == [0, 1, 0]
