@@ -13,7 +13,6 @@ dependencies:
   - pillow
   - scikit-learn=1.9.1
   - scipy=1.17.1
-  - seaborn-base=0.13.2
   - tqdm
   # The book
   - distributed

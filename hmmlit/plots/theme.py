@@ -38,7 +38,7 @@ STYLE: dict[str, dict[str, Any]] = {
 
 
 def use_theme() -> None:
-    """Give every later matplotlib or seaborn figure the book's look.
+    """Give every later matplotlib figure the book's look.
 
     Figures are 7 by 3.2 inches, with constrained layout, on a white ground that stays readable in
     a dark page. Nothing else in ``hmmlit.plots`` changes matplotlib's settings.
