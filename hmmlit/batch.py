@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from hmmlit.compiled.jit import frozen
+from hmmlit.compiled.simd import LANES
 from hmmlit.emissions.base import Densities, ObservationError
 from hmmlit.inference import sweep as tasks
 from hmmlit.inference.chain import CHUNK_STEPS, Chunk
@@ -92,6 +93,9 @@ class Batch:
         """Apply a function to each chunk in parallel, and yield the results in order."""
         return self.model._chain.map_chunks(function, self.offsets, self.model._density_work)
 
+    def _run_chunks(self, function: Callable[[Chunk], None]) -> None:
+        self.model._chain.run_chunks(function, self.offsets, self.model._density_work)
+
     def sweep(
         self,
         task: int,
@@ -105,7 +109,7 @@ class Batch:
         """Call the forward-backward kernel; return the chain's counts, or else its next law."""
         chain = self.model._chain
         n = chain.n_states
-        out = np.zeros(n + 8 * chain.n_entries if task == tasks.COUNT else 2 * n)
+        out = np.zeros(n + LANES * chain.n_entries if task == tasks.COUNT else 2 * n)
         start = chain.initial if initial is None else initial.reshape(2, n)
         drift = tasks.sweep(
             start, chain.transition, chain.starts, chain.sources,
@@ -130,7 +134,7 @@ class Batch:
             for k in range(chunk.sequences.start, chunk.sequences.stop):
                 scores[k] = self._score_in_pieces(self.offsets[k], self.offsets[k + 1])
 
-        self.model._chain.run_chunks(score, self.offsets, self.model._density_work)
+        self._run_chunks(score)
         return scores
 
     def _score_in_pieces(self, start: int, stop: int) -> float:
@@ -154,7 +158,7 @@ class Batch:
             densities = self.densities(chunk.steps)
             self.sweep(task, densities, chunk.offsets, scores[chunk.sequences], laws[chunk.steps])
 
-        self.model._chain.run_chunks(run, self.offsets, self.model._density_work)
+        self._run_chunks(run)
         self.require_possible(scores)
         return laws
 
@@ -171,7 +175,7 @@ class Batch:
                 scores[chunk.sequences], paths[chunk.steps],
             )  # fmt: skip
 
-        self.model._chain.run_chunks(run, self.offsets, self.model._density_work)
+        self._run_chunks(run)
         self.require_possible(scores)
         return paths, scores
 

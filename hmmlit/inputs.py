@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hmmlit.emissions.base import Emission
-from hmmlit.sequences import Sequences, end_to_end
+from hmmlit.sequences import Sequences, end_to_end, single
 from hmmlit.values import as_values, is_collection, is_missing
 
 
@@ -49,7 +49,7 @@ def as_sequences(
             f"an array of shape {values.shape} could be one sequence or many: write "
             "hl.Sequences(data) for one sequence a row, or data.ravel() for a single sequence"
         )
-    sequences = Sequences.wrap(values, np.array((0, len(values))))
+    sequences = single(values)
     if hasattr(data, "columns"):
         sequences.features = tuple(data.columns)
     return sequences, False

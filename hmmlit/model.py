@@ -94,9 +94,13 @@ class HMM(Immutable):
         if features is not None:
             features = tuple(features)
             features = distinct_labels(features, "features", emission.n_features or len(features))
-        vars(self).update(features=features)
         vars(self).update(
-            initial=law, transition=matrix, emission=emission, states=names, tied=groups
+            initial=law,
+            transition=matrix,
+            emission=emission,
+            states=names,
+            tied=groups,
+            features=features,
         )
 
     @property
@@ -109,7 +113,7 @@ class HMM(Immutable):
         """The number of free parameters. Zeros are structure, and tied states count once."""
         emission = self.emission
         if self.tied is not None:
-            emission = emission.take(np.unique(self.tied, return_index=True)[1])
+            emission = emission.take(np.unique(leaders(self.tied)))
         allowed = np.count_nonzero(self.initial) + np.count_nonzero(self.transition)
         return int(allowed - 1 - self.n_states + emission.n_parameters)
 
@@ -293,16 +297,20 @@ class HMM(Immutable):
         return cumulative(np.vstack([self.transition, self.initial]))
 
 
+def leaders(tied: np.ndarray) -> np.ndarray:
+    """Return, for each state, the first state of its tied group."""
+    _, first, group = np.unique(tied, return_index=True, return_inverse=True)
+    return first[group]
+
+
 def _checked_groups(tied: ArrayLike, emission: Emission) -> np.ndarray:
     groups = np.array(tied)
     if groups.shape != (emission.n_states,) or groups.dtype.kind not in "iu":
         raise ValueError(f"tied must hold a whole number for each of {emission.n_states} states")
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    first = leaders(groups)
     for name, array in emission.parameters.items():
-        differs = (array != array[first[group]]).reshape(len(array), -1).any(axis=1)
+        differs = (array != array[first]).reshape(len(array), -1).any(axis=1)
         if differs.any():
             state = differs.argmax()
-            raise ValueError(
-                f"states {first[group[state]]} and {state} are tied, but their {name} differ"
-            )
+            raise ValueError(f"states {first[state]} and {state} are tied, but their {name} differ")
     return frozen(groups.astype(np.int64))

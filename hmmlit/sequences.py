@@ -217,6 +217,11 @@ def end_to_end(values: np.ndarray, lengths: ArrayLike) -> tuple[np.ndarray, np.n
     return values, offsets
 
 
+def single(values: np.ndarray) -> Sequences:
+    """Hold one sequence that is known to be right, without checking or copying it."""
+    return Sequences.wrap(values, np.array((0, len(values))))
+
+
 def offsets_of(lengths: ArrayLike) -> np.ndarray:
     """Return where sequences of the given lengths start, and where the last one ends."""
     counts = np.asarray(lengths)

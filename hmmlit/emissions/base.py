@@ -167,8 +167,7 @@ class Emission(ABC):
 
     def tabulate(self, x: np.ndarray) -> Densities:
         """Return the densities for the kernels. A missing observation has density one."""
-        seen = None if self.handles_gaps else _observed(x)
-        if seen is None:
+        if self.handles_gaps or (seen := seen_steps(x)).all():
             table = np.ascontiguousarray(self.log_density(x), float)
         else:
             table = np.zeros((len(x), self.n_states))
@@ -183,7 +182,7 @@ class Emission(ABC):
         """Return the statistics for `update`, from a weight for each step and state."""
         if self.handles_gaps:
             return self.statistics(x, weights)
-        if (seen := _observed(x)) is not None:
+        if not (seen := seen_steps(x)).all():
             x, weights = x[seen], weights[seen]
         return np.column_stack([weights.sum(axis=0), self.statistics(x, weights)])
 
@@ -235,7 +234,6 @@ def reject_observations(bad: np.ndarray, x: np.ndarray, problem: str) -> None:
         raise ObservationError(place[0], f"{value!r:.80}{feature} {problem}")
 
 
-def _observed(x: np.ndarray) -> np.ndarray | None:
-    """Mark the steps at which anything was observed; None if that is all of them."""
-    missing = np.isnan(x.reshape(len(x), -1)).all(axis=1)
-    return ~missing if missing.any() else None
+def seen_steps(x: np.ndarray) -> np.ndarray:
+    """Mark the steps at which any feature was observed."""
+    return ~np.isnan(x.reshape(len(x), -1)).all(axis=1)

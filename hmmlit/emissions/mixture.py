@@ -14,6 +14,7 @@ from hmmlit.compiled.elementary import LOG_TWO, exp, log2
 from hmmlit.compiled.jit import kernel
 from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES
+from hmmlit.emissions.base import seen_steps
 from hmmlit.emissions.gaussian import Gaussian, check_covariances
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
 from hmmlit.emissions.vectors import NO_WEIGHTS, VectorEmission
@@ -78,7 +79,7 @@ class GaussianMixture(VectorEmission):
         """Return each component's weight, then its Gaussian statistics, of shape (N, S)."""
         x = self._rows(x)
         flat = self._mix(x, self._weights(x, weights), self.weights.size)
-        seen = ~np.isnan(x).all(axis=1) if np.isnan(x.max()) else np.ones(len(x))
+        seen = seen_steps(x) if np.isnan(x.max()) else np.ones(len(x))
         sums = np.column_stack([seen @ flat, self._components.statistics(x, flat)])
         return self._by_state(sums).reshape(self.n_states, -1)
 

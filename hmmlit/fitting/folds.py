@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmlit.batch import ImpossibleSequenceError
 from hmmlit.model import HMM
-from hmmlit.sequences import Sequences, offsets_of
+from hmmlit.sequences import Sequences, offsets_of, single
 from hmmlit.training.families import Observed
 
 BLOCKS = 4  # a held-out stretch is scored in this many pieces, whose spread gives an error
@@ -47,18 +47,18 @@ def make_folds(
     each is predicted from all that came before it.
     """
     sequences, folds = observed.sequences, []
-    single = len(sequences) == 1
+    alone = len(sequences) == 1
     cuts = _cuts(len(observed.x) // 2, len(observed.x), n_folds)
     dealt = rng.permutation(len(sequences)) % n_folds
-    for k in range(len(cuts) - 1 if single else min(n_folds, len(sequences))):
-        if not single:
+    for k in range(len(cuts) - 1 if alone else min(n_folds, len(sequences))):
+        if not alone:
             train, test = sequences[dealt != k], sequences[dealt == k]
         elif (start := cuts[-k - 2]) > 0:
-            train, values = _one(sequences.values[:start]), sequences.values[start : cuts[-k - 1]]
+            train, values = single(sequences.values[:start]), sequences.values[start : cuts[-k - 1]]
             test = Sequences.wrap(values, _cuts(0, len(values), BLOCKS))
         else:
             break
-        fold = Fold(observed.part(train), observed.part(test), single)
+        fold = Fold(observed.part(train), observed.part(test), alone)
         if fold.train.seen.any() and fold.test.seen.any():
             folds.append(fold)
         if sum(len(fold.test.x) for fold in folds) >= enough:
@@ -98,7 +98,3 @@ def _fingerprints(observed: Observed) -> np.ndarray:
 
 def _cuts(start: int, stop: int, parts: int) -> np.ndarray:
     return np.unique(start + np.arange(parts + 1) * (stop - start) // parts)
-
-
-def _one(values: np.ndarray) -> Sequences:
-    return Sequences.wrap(values, np.array([0, len(values)]))

@@ -6,6 +6,7 @@ mean is a linear function of the last observation: a first-order autoregression.
 
 import numpy as np
 
+from hmmlit.emissions.base import seen_steps
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.gaussian import Gaussian
 from hmmlit.emissions.prior import Prior
@@ -70,7 +71,7 @@ def _residuals(
     before = standardised(x)[last] * follows[:, None]
     design = np.column_stack([before, follows])
     targets = np.nan_to_num(x - Prior(x[train]).mean)
-    rows = train & ~np.isnan(x).all(axis=1)
+    rows = train & seen_steps(x)
     return x - design @ np.linalg.lstsq(design[rows], targets[rows], rcond=1e-8)[0]
 
 

@@ -25,7 +25,7 @@ from hmmlit.inference.workspace import (
     rescale,
 )
 
-# Rounding lets the posteriors' sum drift from one; it is put back this often.
+# Rounding lets the posteriors' sum drift from one; it is put back this often (a power of two).
 _RENORMALISE_EVERY = 256
 _LEAST_WEIGHT = 2.0**-300  # stands in for zero, which could not be renormalised
 

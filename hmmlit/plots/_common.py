@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hmmlit.batch import Batch
 from hmmlit.emissions.categorical import Categorical
-from hmmlit.model import HMM
+from hmmlit.model import HMM, leaders
 from hmmlit.plots.theme import PALETTE
 from hmmlit.sequences import Sequences
 
@@ -44,8 +44,7 @@ def groups(model: HMM) -> Array:
     """Number the groups of tied states in order of appearance. An untied state is a group."""
     if model.tied is None:
         return np.arange(model.n_states)
-    _, first, group = np.unique(model.tied, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[group]
+    return np.unique(leaders(model.tied), return_inverse=True)[1]
 
 
 def group_label(model: HMM, members: Array) -> str:

@@ -9,6 +9,7 @@ from hmmlit import theory, topology
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.model import HMM
 from hmmlit.random_models import random_model
+from hmmlit.studies import foundations
 from hmmlit.studies.cache import cached
 from hmmlit.studies.runner import run_trials
 from hmmlit.theory.enumeration import all_sequences
@@ -50,14 +51,8 @@ def distance_from_iid(law: np.ndarray) -> float:
 
 def joint_law(model: HMM, length: int) -> np.ndarray:
     """P(q, x), with `length` axes for the states and then as many for the symbols."""
-    n, m = model.emission.probs.shape
-    state_and_symbol = (np.eye(n)[:, :, None] * model.emission.probs).reshape(n, -1)
-    law = theory.sequence_law(
-        HMM(model.initial, model.transition, Categorical(state_and_symbol)), length
-    )
-    return law.reshape((n, m) * length).transpose(
-        *range(0, 2 * length, 2), *range(1, 2 * length, 2)
-    )
+    law = foundations.joint_law(model, length)
+    return law.transpose(*range(0, 2 * length, 2), *range(1, 2 * length, 2))
 
 
 def viterbi_law(model: HMM, length: int) -> tuple[np.ndarray, int]:

@@ -5,9 +5,8 @@ import numpy as np
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.prior import Prior
-from hmmlit.model import HMM
+from hmmlit.model import HMM, leaders
 from hmmlit.random_models import random_rows, uniform_rows
-from hmmlit.training.counts import leaders
 
 
 def blank_emission(model: HMM, x: np.ndarray, prior: Prior) -> Emission:
@@ -32,4 +31,4 @@ def random_emission(model: HMM, x: np.ndarray, prior: Prior, rng: np.random.Gene
         # Never quite zero, so that no state starts out unable to emit some step.
         weights = 1e-3 + np.exp(-4 * distances / (distances.mean(axis=0) + 1e-300))
         emission = emission.update(emission.collect(x, weights), prior)
-    return emission if model.tied is None else emission.take(leaders(model))
+    return emission if model.tied is None else emission.take(leaders(model.tied))

@@ -14,7 +14,7 @@ from hmmlit.inference.blocks import unpack
 from hmmlit.inference.chain import Chunk
 from hmmlit.inference.sweep import COUNT
 from hmmlit.inputs import as_sequences
-from hmmlit.model import HMM
+from hmmlit.model import HMM, leaders
 
 
 class Counts(NamedTuple):
@@ -107,7 +107,7 @@ def reestimate(model: HMM, counts: Counts, prior: Prior, frozen: Collection[str]
     }
     if "emission" not in frozen:
         emission = model.emission.update(pooled(model, counts.emission), prior)
-        changes["emission"] = emission if model.tied is None else emission.take(leaders(model))
+        changes["emission"] = emission if model.tied is None else emission.take(leaders(model.tied))
     return model._trusting(**changes)
 
 
@@ -119,21 +119,17 @@ def log_prior(model: HMM, prior: Prior, frozen: Collection[str] = ()) -> float:
             total += log_priors(getattr(model, name), getattr(prior, name)).sum()
     if "emission" not in frozen:
         by_state = model.emission.log_prior(prior)
-        total += (by_state if model.tied is None else by_state[np.unique(leaders(model))]).sum()
+        total += (
+            by_state if model.tied is None else by_state[np.unique(leaders(model.tied))]
+        ).sum()
     return total
-
-
-def leaders(model: HMM) -> np.ndarray:
-    """Return, for each state of a model with tying, the first state of its group."""
-    _, first, group = np.unique(np.asarray(model.tied), return_index=True, return_inverse=True)
-    return first[group]
 
 
 def pooled(model: HMM, by_state: np.ndarray) -> np.ndarray:
     """Give each state the sum, along the first axis, over the states tied with it."""
     if model.tied is None:
         return by_state
-    sums, first = np.zeros(by_state.shape), leaders(model)
+    sums, first = np.zeros(by_state.shape), leaders(model.tied)
     np.add.at(sums, first, by_state)
     return sums[first]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmlit.batch import Batch
 from hmmlit.checks import one_of, whole_number
-from hmmlit.emissions.base import Emission
+from hmmlit.emissions.base import Emission, seen_steps
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.gaussian import Gaussian
 from hmmlit.emissions.mixture import GaussianMixture
@@ -44,7 +44,7 @@ class Observed(NamedTuple):
         if isinstance(self.template, Categorical):
             seen = x < self.template.n_symbols
         else:
-            seen = ~np.isnan(x.reshape(len(x), -1)).all(axis=1)
+            seen = seen_steps(x)
         return self._replace(sequences=sequences, x=x, seen=seen)
 
 

@@ -13,7 +13,7 @@ from hmmlit.inference.chain import Chunk
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM
 from hmmlit.random_models import random_rows
-from hmmlit.sequences import Sequences
+from hmmlit.sequences import single
 from hmmlit.training import stacked
 from hmmlit.training.blank import blank_emission, random_emission
 from hmmlit.training.em import Learner, Rules
@@ -104,7 +104,7 @@ def _train_each(batch: Batch, rules: Rules, rng: np.random.Generator | None) -> 
             own = start._trusting(
                 **{name: part for name, part in drawn.items() if name not in rules.frozen}
             )
-        learner = Learner(own, Sequences(sequence, [len(sequence)]), rules)
+        learner = Learner(own, single(sequence), rules)
         results.append(learner.train())
         totals.append(np.r_[1.0, learner.counts.transition.sum(axis=1), learner.counts.occupancy])
 

@@ -15,7 +15,7 @@ from hmmlit.emissions.prior import Prior, normalise_row
 from hmmlit.inference.sweep import POSTERIOR, SCORE
 from hmmlit.model import HMM
 from hmmlit.random_models import uniform_rows
-from hmmlit.sequences import Sequences
+from hmmlit.sequences import single
 from hmmlit.training import stacked
 from hmmlit.training.blank import blank_emission
 from hmmlit.training.counts import Counts, expected_counts, reestimate, tally
@@ -71,7 +71,7 @@ class Counters:
             spread = np.full((len(x), start.n_states), seed / len(x))
             self.statistics = self.blank.emission.collect(x, spread)
         self.occupancy = np.zeros(start.n_states)
-        self.each = [Sequences(values, [len(values)]) for values in batch.sequences]
+        self.each = list(map(single, batch.sequences))
         self.refresh()
         first = Batch(self.model, batch.sequences)
         first.require_possible(first.log_likelihoods())  # here, while sequences have their numbers
