@@ -65,7 +65,11 @@ class _PackageCache(FunctionCache):
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    It may return a number, but writes arrays into its arguments: numba runs Python code to hand
+    back an array, and a Ctrl-C that is heard there comes out as a SystemError.
+    """
     dispatcher: Any = numba.njit(**_COMMON, nogil=True)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher._cache = _PackageCache(function)

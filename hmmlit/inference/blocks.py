@@ -32,25 +32,29 @@ def of_width(matrix: Blocks, width: int) -> Blocks:
     return Blocks(width, matrix.starts, matrix.sources, matrix.weights)
 
 
-@kernel
 def find_blocks(transition: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return `starts` and `sources` for the blocks of the matrix, then those of its transpose."""
-    n = len(transition)
-    n_blocks = (n + LANES - 1) // LANES
+    n_blocks = (len(transition) + LANES - 1) // LANES
+    starts = np.zeros(2 * n_blocks + 1, np.int64)
+    sources = np.empty(2 * n_blocks * len(transition), np.int64)
+    return starts, sources[: _list_rows(transition, starts, sources)]
+
+
+@kernel
+def _list_rows(transition: np.ndarray, starts: np.ndarray, sources: np.ndarray) -> int:
+    n, n_blocks = len(transition), len(starts) // 2
     used = np.zeros((2 * n_blocks, n), np.bool_)
     for i in range(n):
         for j in range(n):
             if transition[i, j] > 0:
                 used[j // LANES, i] = used[n_blocks + i // LANES, j] = True
-    starts = np.zeros(2 * n_blocks + 1, np.int64)
-    sources = np.empty(used.size, np.int64)
     count = 0
     for block in range(2 * n_blocks):
         for i in range(n):
             sources[count] = i
             count += used[block, i]
         starts[block + 1] = count
-    return starts, sources[:count]
+    return count
 
 
 @inline

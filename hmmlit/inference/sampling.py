@@ -24,13 +24,17 @@ def _pick(sums: np.ndarray, row: int, uniform: float) -> int:
     return low
 
 
-@kernel
 def draw_from_rows(sums: np.ndarray, rows: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Draw once from each of the given rows of cumulative laws."""
     drawn = np.empty(len(rows), np.int64)
-    for t in range(len(rows)):
-        drawn[t] = _pick(sums, rows[t], uniforms[t])
+    _pick_each(sums, rows, uniforms, drawn)
     return drawn
+
+
+@kernel
+def _pick_each(sums: np.ndarray, rows: np.ndarray, uniforms: np.ndarray, out: np.ndarray) -> None:
+    for t in range(len(rows)):
+        out[t] = _pick(sums, rows[t], uniforms[t])
 
 
 @kernel

@@ -1,8 +1,21 @@
+import ast
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import hmmlit
 from hmmlit.compiled.jit import kernel
+
+
+def test_no_kernel_returns_an_array_whose_boxing_would_garble_a_ctrl_c():
+    results = {
+        ast.unparse(node.returns)
+        for path in Path(hmmlit.__file__).parent.rglob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if "kernel" in map(ast.unparse, getattr(node, "decorator_list", []))
+    }
+    assert results == {"None", "bool", "int", "float"}
 
 
 def test_a_kernel_works_with_nowhere_to_cache_it():

@@ -1,4 +1,5 @@
 import _thread
+import gc
 import multiprocessing
 import threading
 import time
@@ -83,7 +84,11 @@ def test_forked_workers_after_a_threaded_fit(monkeypatch):
 def test_ctrl_c_stops_a_fit_that_would_take_hours(train):
     model = hl.examples.diary_model()
     data, _ = model.sample(1000, 20, rng=0)
+    # Python drops an interrupt that lands in a finaliser, and the compiler leaves many. So compile
+    # first: the short run's kernels, and with tied states those that the long run uses.
     train(model, data, 1)
+    train(model.replace(tied=[0, 1]), data, 1)
+    gc.collect()
     threading.Timer(0.3, _thread.interrupt_main).start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
