@@ -1,6 +1,7 @@
 """How functions are compiled and cached."""
 
 import contextlib
+import gc
 import hashlib
 from collections.abc import Callable
 from functools import cache, wraps
@@ -43,6 +44,18 @@ class _SourceCompiler(Compiler):
         super().__init__(typing, target, _SourceLibrary(target.codegen(), "source"), *rest)
 
 
+class _KernelCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        """Pause the garbage collector, which would spend seconds on the compiler's live objects."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
 _COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _ROUTINE = {**_COMMON, "pipeline_class": _SourceCompiler}
 _INLINE = {**_ROUTINE, "forceinline": True}
@@ -70,7 +83,7 @@ def kernel(function: Function) -> Function:
     It may return a number, but writes arrays into its arguments: numba runs Python code to hand
     back an array, and a Ctrl-C that is heard there comes out as a SystemError.
     """
-    dispatcher: Any = numba.njit(**_COMMON, nogil=True)(function)
+    dispatcher: Any = numba.njit(**_COMMON, nogil=True, pipeline_class=_KernelCompiler)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher._cache = _PackageCache(function)
     return dispatcher

@@ -32,20 +32,27 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
-_vector = _VectorType("Vector")
+VECTOR = _VectorType("Vector")
 _intrinsic: Any = intrinsic  # its stubs do not know that kernels leave out the first argument
 
 
-def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_INT32, LANES), lanes))
+def shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
+    """Emit a choice of lanes from two vectors, whose lanes are numbered on from a to b."""
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, len(lanes)), lanes))
+
+
+def nothing() -> Any:
+    """Make the result of an instruction that has none."""
+    return ir.Constant(cgutils.voidptr_t, None)
 
 
 def _spread(builder: Any, scalar: Any) -> Any:
     empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
-    return _shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), [0] * LANES)
+    return shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """Emit a call of one of LLVM's own functions."""
     signature = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
@@ -61,7 +68,7 @@ def _lower(build: Callable[..., Any], spread_from: int = 0) -> Callable[..., Any
     return generate
 
 
-def _instruction(result: Any, spread_from: int = 0) -> Callable[[Callable[..., Any]], Any]:
+def instruction(result: Any, spread_from: int = 0) -> Callable[[Callable[..., Any]], Any]:
     """Turn a function that emits LLVM instructions into one that kernels can call."""
 
     def decorate(build: Callable[..., Any]) -> Any:
@@ -84,8 +91,8 @@ for _operator, _name in [
     (operator.mul, "fmul"),
     (operator.truediv, "fdiv"),
 ]:
-    type_callable(_operator)(lambda context: lambda a, b: _vector if _vector in (a, b) else None)
-    for _kinds in [(_vector, _vector), (_vector, types.Number), (types.Number, _vector)]:
+    type_callable(_operator)(lambda context: lambda a, b: VECTOR if VECTOR in (a, b) else None)
+    for _kinds in [(VECTOR, VECTOR), (VECTOR, types.Number), (types.Number, VECTOR)]:
         lower_builtin(_operator, *_kinds)(_lower(getattr(ir.IRBuilder, _name)))
 
 
@@ -105,20 +112,28 @@ def advance(context: Any, pointer: Any, count: Any) -> Any:
     return pointer(pointer, types.intp), lambda c, builder, s, args: builder.gep(args[0], [args[1]])
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def keep_loops_short(builder: Any) -> Any:
     """Stop LLVM from unrolling this function's loops, most of which go round once or twice."""
     builder.function.attributes.add("optsize")
-    return keep_alive(builder)
+    return nothing()
 
 
-@_instruction(types.none)
+@instruction(types.none)
 def keep_alive(builder: Any, *arrays: Any) -> Any:
     """Use arrays, so that numba does not free them while pointers into them are in use."""
-    return ir.Constant(cgutils.voidptr_t, None)
+    return nothing()
 
 
-def _place(builder: Any, pointer: Any, at: Any) -> Any:
+@instruction(types.none)
+def keep_as_branch(builder: Any) -> Any:
+    """Stop LLVM from working out a rare branch every time, and choosing its result afterwards."""
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+    return nothing()
+
+
+def place(builder: Any, pointer: Any, at: Any) -> Any:
+    """Emit the address of a vector."""
     return builder.bitcast(builder.gep(pointer, [at]), _FLOATS.as_pointer())
 
 
@@ -126,20 +141,20 @@ def _first(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", _INTEGERS(list(range(LANES))), _spread(builder, count))
 
 
-@_instruction(_vector, spread_from=2)
+@instruction(VECTOR, spread_from=2)
 def load(builder: Any, pointer: Any, at: Any) -> Any:
     """Read eight floats."""
-    return builder.load(_place(builder, pointer, at), align=8)
+    return builder.load(place(builder, pointer, at), align=8)
 
 
-@_instruction(_vector, spread_from=3)
+@instruction(VECTOR, spread_from=3)
 def load_first(builder: Any, pointer: Any, at: Any, count: Any, fill: Any) -> Any:
     """Read at most `count` floats, and take the other lanes from `fill`."""
-    arguments = _place(builder, pointer, at), _INT32(8), _first(builder, count), fill
-    return _call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
+    arguments = place(builder, pointer, at), _INT32(8), _first(builder, count), fill
+    return call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
 
 
-@_instruction(_vector, spread_from=4)
+@instruction(VECTOR, spread_from=4)
 def gather(builder: Any, pointer: Any, at: Any, stride: Any, count: Any) -> Any:
     """Read at most `count` floats that lie `stride` apart; the other lanes are zero."""
     value = _FLOATS(None)
@@ -150,84 +165,113 @@ def gather(builder: Any, pointer: Any, at: Any, stride: Any, count: Any) -> Any:
     return builder.select(_first(builder, count), value, _FLOATS(0.0))
 
 
-@_instruction(_vector, spread_from=1)
+@instruction(VECTOR, spread_from=1)
 def first_lanes(builder: Any, count: Any) -> Any:
     """Make ones in the first `count` lanes and zeros in the others."""
     return builder.uitofp(_first(builder, count), _FLOATS)
 
 
-@_instruction(types.none, spread_from=2)
+@instruction(types.none, spread_from=2)
 def store(builder: Any, pointer: Any, at: Any, value: Any) -> Any:
     """Write eight floats."""
-    builder.store(value, _place(builder, pointer, at), align=8)
-    return keep_alive(builder)
+    builder.store(value, place(builder, pointer, at), align=8)
+    return nothing()
 
 
-@_instruction(types.none, spread_from=3)
+@instruction(types.none, spread_from=3)
 def store_first(builder: Any, pointer: Any, at: Any, count: Any, value: Any) -> Any:
     """Write at most `count` floats."""
-    arguments = value, _place(builder, pointer, at), _INT32(8), _first(builder, count)
-    _call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
-    return keep_alive(builder)
+    arguments = value, place(builder, pointer, at), _INT32(8), _first(builder, count)
+    call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
+    return nothing()
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def splat(builder: Any, value: Any) -> Any:
     """Make eight copies of a number."""
     return value
 
 
-@_instruction(_vector, spread_from=1)
+@instruction(VECTOR, spread_from=1)
 def spread_bits(builder: Any, integer: Any) -> Any:
     """Make eight copies of an integer's bits, to be chosen between but not computed with."""
     return builder.bitcast(_spread(builder, integer), _FLOATS)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
+def from_bits(builder: Any, bits: Any) -> Any:
+    """Turn the integers that `spread_bits` made into floats."""
+    return builder.sitofp(builder.bitcast(bits, _INTEGERS), _FLOATS)
+
+
+@instruction(types.float64)
+def first_lane(builder: Any, value: Any) -> Any:
+    """Read lane 0."""
+    return builder.extract_element(value, _INT32(0))
+
+
+@instruction(VECTOR)
+def with_lane(builder: Any, value: Any, lane: Any, new: Any) -> Any:
+    """Replace one lane."""
+    return builder.select(builder.fcmp_ordered("==", _FLOATS(list(range(LANES))), lane), new, value)
+
+
+@instruction(VECTOR)
+def permute(builder: Any, value: Any, lanes: Any) -> Any:
+    """Fill each lane from the lane of `value` that `lanes` names there, modulo eight."""
+    numbers = builder.and_(builder.fptosi(lanes, _INTEGERS), _INTEGERS(LANES - 1))
+    chosen = _FLOATS(None)
+    for lane in map(_INT32, range(LANES)):
+        found = builder.extract_element(value, builder.extract_element(numbers, lane))
+        chosen = builder.insert_element(chosen, found, lane)
+    return chosen
+
+
+@instruction(VECTOR)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c."""
-    return _call(builder, "llvm.fmuladd.v8f64", _FLOATS, a, b, c)
+    return call(builder, "llvm.fmuladd.v8f64", _FLOATS, a, b, c)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def where_greater(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Choose `then` where a > b, and `otherwise` elsewhere and where either is NaN."""
     return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def maximum(builder: Any, a: Any, b: Any) -> Any:
     """Take the larger in each lane; b where a is NaN."""
     return where_greater(builder, a, b, a, b)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def minimum(builder: Any, a: Any, b: Any) -> Any:
     """Take the smaller in each lane; b where a is NaN."""
     return where_greater(builder, b, a, a, b)
 
 
-@_instruction(types.boolean)
+@instruction(types.boolean)
 def any_greater(builder: Any, a: Any, b: Any) -> Any:
     """Say whether a > b in some lane."""
     bits = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def nearest_integer(builder: Any, value: Any) -> Any:
     """Round each lane."""
-    return _call(builder, "llvm.rint.v8f64", _FLOATS, value)
+    return call(builder, "llvm.rint.v8f64", _FLOATS, value)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def power_of_two(builder: Any, exponent: Any) -> Any:
     """Compute 2 ** exponent for whole exponents up to 1023; zero below -1022 and for NaN."""
     biased = builder.fadd(maximum(builder, exponent, _FLOATS(-1023.0)), _FLOATS(2.0**52 + 1023))
     return builder.bitcast(builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS(52)), _FLOATS)
 
 
-@_instruction(_vector)
+@instruction(VECTOR)
 def exponent_of(builder: Any, value: Any) -> Any:
     """Compute floor(log2(value)) for positive normal floats; -1023 for zero."""
     biased = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS(52))
@@ -238,7 +282,7 @@ def exponent_of(builder: Any, value: Any) -> Any:
 def polynomial(coefficients: list[float]) -> Any:
     """Make an instruction that evaluates a polynomial, given from the constant term up."""
 
-    @_instruction(_vector)
+    @instruction(VECTOR)
     def evaluate(builder: Any, x: Any) -> Any:
         terms = list(map(_FLOATS, coefficients[1:]))
         power = x
@@ -254,18 +298,32 @@ def polynomial(coefficients: list[float]) -> Any:
 
 def _fold(builder: Any, value: Any, combine: Callable[..., Any]) -> Any:
     for distance in (4, 2, 1):
-        partner = _shuffle(builder, value, [lane ^ distance for lane in range(LANES)])
+        partner = shuffle(builder, value, value, [lane ^ distance for lane in range(LANES)])
         value = combine(builder, value, partner)
     return builder.extract_element(value, _INT32(0))
 
 
-@_instruction(types.float64)
+@instruction(types.float64)
 def lane_sum(builder: Any, value: Any) -> Any:
     """Add up the lanes."""
     return _fold(builder, value, ir.IRBuilder.fadd)
 
 
-@_instruction(types.float64)
+@instruction(VECTOR)
+def lane_sums(builder: Any, numbers: Any) -> Any:
+    """Add up the lanes of each of eight vectors, given as a tuple of tuples of one."""
+    vectors = [builder.extract_value(numbers, [k, 0]) for k in range(LANES)]
+    for span in (1, 2, 4):
+        kept = [lane + (LANES - span if lane & span else 0) for lane in range(LANES)]
+        partners = [lane ^ span for lane in kept]
+        vectors = [
+            builder.fadd(shuffle(builder, a, b, kept), shuffle(builder, a, b, partners))
+            for a, b in zip(vectors[::2], vectors[1::2], strict=True)
+        ]
+    return vectors[0]
+
+
+@instruction(types.float64)
 def lane_max(builder: Any, value: Any) -> Any:
     """Find the largest lane."""
     return _fold(builder, value, maximum)

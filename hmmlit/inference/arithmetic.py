@@ -3,10 +3,12 @@
 `Scaled` is plain floats, and notices when underflow might matter. `Wide` gives each number an
 exponent of its own, and cannot underflow. `Best` holds logarithms and adds by taking the larger,
 which turns the forward pass into Viterbi's. An instance holds either vectors (eight numbers) or
-pointers (a buffer of numbers). Shifts and logarithms are in bits.
+pointers (a buffer of numbers); its length says how many floats make a number. Shifts and logarithms
+are in bits.
 
-Beside the usual operations, `emit` multiplies by a density, `choose_shift` says by how much to
-rescale a step, and `headroom` falls below `SAFE` where a number can no longer be trusted.
+Beside the usual operations, `emit` multiplies by a density, and `headroom` falls below `SAFE` where
+a number can no longer be trusted. A step is rescaled by `shift_for` its largest `peak`, once that
+is below `lowest_peak`.
 """
 
 from __future__ import annotations
@@ -18,7 +20,7 @@ import numpy as np
 from hmmlit.compiled import simd
 from hmmlit.compiled.elementary import BITS_PER_NAT, log2, split, split_exp
 from hmmlit.compiled.jit import inline_methods
-from hmmlit.compiled.simd import LANES, Pointer, Vector
+from hmmlit.compiled.simd import Pointer, Vector
 
 Numbers: TypeAlias = Any
 
@@ -28,7 +30,6 @@ FLOOR = 2.0**-800
 SAFE = 2.0**-600
 # FLOOR times a transition below this can round to zero, so a zero that it feeds proves nothing.
 FRAGILE_TRANSITION = 2.0**-220
-_RESCALE_BELOW = 2.0**-200
 
 
 @inline_methods
@@ -36,9 +37,6 @@ class Scaled(NamedTuple):
     """Floats that share one scale a step."""
 
     value: Any
-
-    def planes(self) -> int:
-        return 1
 
     def over(self, memory: Pointer, size: int) -> Scaled:
         return Scaled(memory)
@@ -65,7 +63,7 @@ class Scaled(NamedTuple):
         x = simd.maximum(mantissa * simd.power_of_two(exponent), FLOOR)
         return Scaled(simd.where_greater(mantissa, 0.0, x, 0.0))
 
-    def from_log(self, x: Vector, shift: float) -> Scaled:
+    def from_log(self, x: Vector, shift: Vector) -> Scaled:
         mantissa, exponent = split_exp(x)
         return self.from_parts(mantissa, exponent - shift)
 
@@ -84,12 +82,15 @@ class Scaled(NamedTuple):
     def plus_product(self, a: Scaled, b: Scaled) -> Scaled:
         return Scaled(simd.multiply_add(a.value, b.value, self.value))
 
-    def shifted(self, bits: float) -> Scaled:
-        return Scaled(self.value * simd.power_of_two(-bits))
+    def shifted(self, bits: Vector) -> Scaled:
+        return Scaled(self.value * simd.power_of_two(0.0 - bits))
 
     def emit(self, density: Scaled) -> Scaled:
         least = simd.minimum(self.value, simd.minimum(density.value, FLOOR))
         return Scaled(simd.maximum(self.value * density.value, least))
+
+    def where_positive(self, sign: Vector, otherwise: Scaled) -> Scaled:
+        return Scaled(simd.where_greater(sign, 0.0, self.value, otherwise.value))
 
     def where_possible(self, other: Scaled) -> Scaled:
         return Scaled(simd.where_greater(other.value, 0.0, self.value, 0.0))
@@ -103,13 +104,14 @@ class Scaled(NamedTuple):
     def headroom(self, trusted_zero: Vector) -> Vector:
         return simd.where_greater(self.value, 0.0, self.value, trusted_zero)
 
-    def choose_shift(self, densities: Scaled, width: int) -> float:
-        top = simd.load(self.value, 0)
-        for block in range(1, width >> 3):
-            top = simd.maximum(top, simd.load(self.value, block * LANES))
-        if simd.any_greater(top, _RESCALE_BELOW):
-            return 0.0
-        return max(simd.lane_max(simd.exponent_of(top)) + 1.0, -1000.0)
+    def peak(self, density: Scaled) -> Vector:
+        return self.value
+
+    def lowest_peak(self) -> float:
+        return 2.0**-200
+
+    def shift_for(self, peak: Vector) -> Vector:
+        return simd.maximum(simd.minimum(simd.exponent_of(peak) + 1.0, 0.0), -1000.0)
 
 
 @inline_methods
@@ -118,9 +120,6 @@ class Wide(NamedTuple):
 
     mantissa: Any
     exponent: Any
-
-    def planes(self) -> int:
-        return 2
 
     def over(self, memory: Pointer, size: int) -> Wide:
         return Wide(memory, simd.advance(memory, size))
@@ -148,7 +147,7 @@ class Wide(NamedTuple):
         mantissa, carried = split(mantissa)
         return Wide(mantissa, exponent + carried)
 
-    def from_log(self, x: Vector, shift: float) -> Wide:
+    def from_log(self, x: Vector, shift: Vector) -> Wide:
         mantissa, exponent = split_exp(x)
         return Wide(mantissa, exponent - shift)
 
@@ -170,7 +169,7 @@ class Wide(NamedTuple):
     def plus_product(self, a: Wide, b: Wide) -> Wide:
         return self.plus(a.times(b))
 
-    def shifted(self, bits: float) -> Wide:
+    def shifted(self, bits: Vector) -> Wide:
         return Wide(self.mantissa, self.exponent - bits)
 
     def emit(self, density: Wide) -> Wide:
@@ -178,6 +177,10 @@ class Wide(NamedTuple):
         carried = simd.exponent_of(product)
         exponent = self.exponent + density.exponent
         return Wide(product * simd.power_of_two(0.0 - carried), exponent + carried)
+
+    def where_positive(self, sign: Vector, otherwise: Wide) -> Wide:
+        mantissa = simd.where_greater(sign, 0.0, self.mantissa, otherwise.mantissa)
+        return Wide(mantissa, simd.where_greater(sign, 0.0, self.exponent, otherwise.exponent))
 
     def where_possible(self, other: Wide) -> Wide:
         return self
@@ -193,8 +196,14 @@ class Wide(NamedTuple):
     def headroom(self, trusted_zero: Vector) -> Vector:
         return simd.splat(1.0)
 
-    def choose_shift(self, densities: Wide, width: int) -> float:
-        return Best(self.exponent).choose_shift(Best(densities.exponent), width)
+    def peak(self, density: Wide) -> Vector:
+        return self.exponent + density.exponent
+
+    def lowest_peak(self) -> float:
+        return Best(self.exponent).lowest_peak()
+
+    def shift_for(self, peak: Vector) -> Vector:
+        return Best(self.exponent).shift_for(peak)
 
 
 @inline_methods
@@ -202,9 +211,6 @@ class Best(NamedTuple):
     """Logarithms, of which a sum keeps only the largest."""
 
     log: Any
-
-    def planes(self) -> int:
-        return 1
 
     def over(self, memory: Pointer, size: int) -> Best:
         return Best(memory)
@@ -230,8 +236,11 @@ class Best(NamedTuple):
     def from_parts(self, mantissa: Vector, exponent: Vector) -> Best:
         return Best(log2(mantissa) + exponent)
 
-    def from_log(self, x: Vector, shift: float) -> Best:
+    def from_log(self, x: Vector, shift: Vector) -> Best:
         return Best(x * BITS_PER_NAT - shift)
+
+    def to_parts(self) -> tuple[Vector, Vector]:
+        return simd.splat(1.0), self.log
 
     def plus(self, other: Best) -> Best:
         return Best(simd.maximum(self.log, other.log))
@@ -239,20 +248,26 @@ class Best(NamedTuple):
     def plus_product(self, a: Best, b: Best) -> Best:
         return Best(simd.maximum(self.log, a.log + b.log))
 
-    def shifted(self, bits: float) -> Best:
+    def shifted(self, bits: Vector) -> Best:
         return Best(self.log - bits)
 
     def emit(self, density: Best) -> Best:
         return Best(self.log + density.log)
 
+    def where_positive(self, sign: Vector, otherwise: Best) -> Best:
+        return Best(simd.where_greater(sign, 0.0, self.log, otherwise.log))
+
+    def summed(self) -> Best:
+        return Best(simd.splat(simd.lane_max(self.log)))
+
     def headroom(self, trusted_zero: Vector) -> Vector:
         return simd.splat(1.0)
 
-    def choose_shift(self, densities: Best, width: int) -> float:
-        top = simd.load(self.log, 0) + simd.load(densities.log, 0)
-        for j in range(LANES, width, LANES):
-            top = simd.maximum(top, simd.load(self.log, j) + simd.load(densities.log, j))
-        if simd.any_greater(top, -256.0):
-            return 0.0
-        shift = simd.lane_max(top)
-        return shift if shift > -np.inf else 0.0
+    def peak(self, density: Best) -> Vector:
+        return self.log + density.log
+
+    def lowest_peak(self) -> float:
+        return -256.0
+
+    def shift_for(self, peak: Vector) -> Vector:
+        return simd.where_greater(peak, -np.inf, peak, 0.0)

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from hmmlit.compiled.jit import frozen
+from hmmlit.compiled.simd import LANES
 from hmmlit.compiled.threads import map_in_order
-from hmmlit.inference.blocks import GROUP, find_blocks
+from hmmlit.inference.blocks import find_blocks
 
 Result = TypeVar("Result")
 
@@ -55,8 +56,8 @@ class Chain:
             return map_in_order(function, [whole], slow=True)
 
         cuts = offsets.searchsorted(np.arange(0, total, size))
-        if count >= 2 * GROUP:
-            cuts -= cuts % GROUP
+        if count >= 2 * LANES:
+            cuts -= cuts % LANES
         edges = sorted({*cuts.tolist(), count})
         steps = offsets[edges].tolist()
 

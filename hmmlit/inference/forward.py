@@ -1,102 +1,91 @@
-"""The forward recursion, for every emission family and every arithmetic."""
+"""The forward recursion, for every emission family, every arithmetic and both layouts."""
 
-from typing import Any
+import numpy as np
 
 from hmmlit.compiled import simd
+from hmmlit.compiled.elementary import LOG_TWO, log2
 from hmmlit.compiled.jit import inline, routine
-from hmmlit.compiled.simd import LANES, Pointer, Vector
-from hmmlit.inference.arithmetic import SAFE, Numbers
-from hmmlit.inference.blocks import first_blocks, of_width, propagate_group, propagate_one
-from hmmlit.inference.workspace import (
-    Problem,
-    Workspace,
-    densities_at,
-    five_bounds,
-    history_start,
-    lineup,
-    rescale,
-)
+from hmmlit.compiled.simd import LANES, Vector
+from hmmlit.inference.arithmetic import SAFE, Numbers, Scaled
+from hmmlit.inference.densities import convert, densities_at, row_shifts_at
+from hmmlit.inference.solo import Layout
+from hmmlit.inference.workspace import Problem, Workspace
 
 
 @routine
-def forward(problem: Problem, work: Workspace, bounds: Pointer, size: int, keep: bool) -> bool:
-    """Run a group of `size` sequences; member m has the steps from bounds[m] to bounds[m + 1].
+def forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> bool:
+    """Run a group of sequences. Return False as soon as underflow might matter.
 
-    Leaves each member's last `alpha`, `predicted` and `total_shifts` in the workspace, and with
-    `keep` every alpha and shift on the way. Returns False as soon as underflow might matter.
+    Leaves the `scores` and the last `predicted` in the workspace, and with `keep` every alpha and
+    shift on the way.
     """
     simd.keep_loops_short()
-    # The same code twice: with up to eight states, its inner loops are compiled away.
-    if work.matrix.width > LANES or work.alpha.planes() > 1:
-        return _forward(problem, work, bounds, size, keep, work.matrix.width)
-    return _forward(problem, work, bounds, size, keep, LANES)
+    if not problem.indexed:
+        convert(layout, problem.table, problem.logarithms, work.table, work.row_shifts)
+    # The same code twice: with one vector of states, its inner loops are compiled away.
+    if layout.lanes() == 1 and len(work.table) == 1 and layout.width == LANES:
+        return _forward(problem, work, layout.with_width(LANES), keep)
+    return _forward(problem, work, layout, keep)
 
 
 @inline
-def _forward(
-    problem: Problem, work: Workspace, bounds: Pointer, size: int, keep: bool, width: int
-) -> bool:
-    matrix = of_width(work.matrix, width)
-    for m in range(size):
-        work.total_shifts[m] = 0.0
+def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> bool:
+    predicted, width, stride = work.predicted, layout.width, layout.n_states * layout.lanes()
+    for j in range(0, width, LANES):
+        predicted.store(j, layout.constant(work.initial, j))
+    likelihood, alpha = predicted.zero(), work.history
+    head = predicted.load(0)  # carried from step to step, so that it never waits on memory
+    step_bits = row_bits = simd.splat(0.0)
+    t = 0
+    while t < layout.longest:  # from one sequence's end to the next
+        ended = simd.where_greater(layout.lengths, t, 0.0, np.inf)
+        stop = int(-simd.lane_max(0.0 - layout.lengths - ended))
+        while t < stop:
+            densities = densities_at(problem, work, layout, t)
+            shift = _choose_shift(layout, head, predicted, densities, ended)
+            kept = t if keep else 0  # one place is overwritten, which is quicker than a branch
+            alpha, least = work.history.at(kept * stride), simd.splat(1.0)
+            for j in range(0, width, LANES):
+                prediction = predicted.load(j) if j or layout.lanes() > 1 else head
+                least = simd.minimum(least, _headroom(work, layout, prediction, j))
+                # Shifting the densities, not the product, lets a huge pair cancel exactly.
+                alpha.store(j, prediction.emit(densities.load(j).shifted(shift)))
+            # The first step is exempt: an error in pi is no worse than one in alpha.
+            if simd.any_greater(SAFE, least + ended) and t > 0:
+                return False
+            layout.propagate(work.matrix, alpha, predicted)
+            head = predicted.load(0)
+            simd.store(work.step_shifts, kept * layout.lanes(), shift)
+            step_bits = step_bits + shift
+            if problem.logarithms:
+                bits = row_shifts_at(problem, work, layout, t)
+                row_bits = row_bits + simd.where_greater(ended, 0.0, 0.0, bits)
+            t += 1
+        total = predicted.zero()
         for j in range(0, width, LANES):
-            work.predicted.store(m * width + j, work.initial.load(j))
-
-    leader, together, longest = lineup(bounds, size)
-    a, b, c, d, e = five_bounds(bounds, size)
-    run = problem, work, a, keep, width
-    heads = first_blocks(work.predicted, width)
-    for t in range(together):
-        least = _observe(run, 0, a + t, a + t < b, heads[0])
-        least = simd.minimum(least, _observe(run, 1, b + t, b + t < c, heads[1]))
-        least = simd.minimum(least, _observe(run, 2, c + t, c + t < d, heads[2]))
-        least = simd.minimum(least, _observe(run, 3, d + t, d + t < e, heads[3]))
-        # The first step is exempt: an error in pi is no worse than one in alpha.
-        if simd.any_greater(SAFE, least) and t > 0:
-            return False
-        propagate_group(matrix, work.alpha, work.predicted)
-        heads = first_blocks(work.predicted, width)
-    start, own = bounds[leader], leader * width
-    head = work.predicted.load(own)
-    for t in range(together, longest):
-        if simd.any_greater(SAFE, _observe(run, leader, start + t, True, head)) and t > 0:
-            return False
-        propagate_one(matrix, work.alpha.at(own), work.predicted.at(own))
-        head = work.predicted.load(own)
-
-    exact = True
-    for m in range(size):
-        for j in range(0, width, LANES):
-            room = work.predicted.load(m * width + j).headroom(simd.load(work.trusted_zero, j))
-            exact &= not simd.any_greater(SAFE, room)
-        if problem.logarithms:
-            shifts = 0.0
-            for step in range(bounds[m], bounds[m + 1]):
-                shifts += work.row_shifts[problem.index[step] if problem.indexed else step]
-            work.total_shifts[m] += shifts
-    return exact
+            total = total.plus(alpha.load(j))
+            if simd.any_greater(SAFE, _headroom(work, layout, predicted.load(j), j) + ended):
+                return False
+        likelihood = likelihood.where_positive(ended, layout.over_states(total))
+    mantissa, exponent = likelihood.to_parts()
+    simd.store(work.scores, 0, (log2(mantissa) + (exponent + (step_bits + row_bits))) * LOG_TWO)
+    return True
 
 
 @inline
-def _observe(run: Any, m: int, step: int, running: bool, head: Numbers) -> Vector:
-    """Turn member m's prediction into alpha, and return the prediction's least headroom."""
-    problem, work, first, keep, width = run
-    least = simd.splat(1.0)
-    if not running:
-        return least
-    predicted, densities = work.predicted.at(m * width), densities_at(problem, work, step, width)
-    shift = predicted.choose_shift(densities, width)
-    if shift != 0:
-        densities = rescale(work, densities, shift, width)
-        work.total_shifts[m] += shift
-    kept = step - first if keep else 0  # one place is overwritten, which is quicker than a branch
-    history = work.history.at(history_start(problem, m, kept))
-    for block in range(width >> 3):
-        j = block * LANES
-        prediction = predicted.load(j) if block else head
-        least = simd.minimum(least, prediction.headroom(simd.load(work.trusted_zero, j)))
-        alpha = prediction.emit(densities.load(j))
-        work.alpha.store(m * width + j, alpha)
-        history.store(j, alpha)
-    work.step_shifts[kept] = shift
-    return least
+def _headroom(work: Workspace, layout: Layout, prediction: Numbers, j: int) -> Vector:
+    return prediction.headroom(layout.constant(Scaled(work.trusted_zero), j).value)
+
+
+@inline
+def _choose_shift(layout: Layout, head: Numbers, predicted: Numbers, densities: Numbers, ended: Vector) -> Vector:
+    """Rescale only once some sequence needs it, and then all of them, so that it stays rare."""
+    peak = head.peak(densities.load(0))
+    for j in range(LANES, layout.width, LANES):
+        peak = simd.maximum(peak, predicted.load(j).peak(densities.load(j)))
+    if not layout.any_largest_below(
+        simd.where_greater(ended, 0.0, 1.0, peak), predicted.lowest_peak()
+    ):
+        return simd.splat(0.0)
+    simd.keep_as_branch()
+    return simd.where_greater(ended, 0.0, 0.0, predicted.shift_for(layout.largest(peak)))

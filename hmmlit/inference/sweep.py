@@ -1,19 +1,28 @@
 """Forward-backward over many sequences: in scaled floats, and again in wide ones where needed."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hmmlit.compiled import simd
 from hmmlit.compiled.elementary import LOG_TWO, log2
 from hmmlit.compiled.jit import inline, kernel, routine
-from hmmlit.compiled.simd import LANES, Pointer
+from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import Numbers, Scaled, Wide
-from hmmlit.inference.backward import Smoother, backward, dot
-from hmmlit.inference.blocks import GROUP, Blocks
+from hmmlit.inference.backward import TILE, Smoother, backward, mass
+from hmmlit.inference.blocks import Blocks, list_columns, padded
 from hmmlit.inference.forward import forward
-from hmmlit.inference.workspace import Problem, Workspace, history_start, padded, pose, prepare
+from hmmlit.inference.solo import Layout, solo
+from hmmlit.inference.workspace import (
+    Problem,
+    Workspace,
+    group_at,
+    pose,
+    prepare,
+    put_scores,
+    sequence_at,
+)
 
 SCORE, FILTER, LOG_FILTER, POSTERIOR, COUNT = range(5)
 
@@ -23,8 +32,8 @@ class Results(NamedTuple):
 
     scores: Pointer  # (K,) log-likelihoods
     values: Pointer  # (T, N) for each step; or, counting with an index, (n_rows, N)
-    # Counting: N first states, then the transitions laid out in blocks. Scoring and filtering: the
-    # law of the state after the last step, laid out like `initial`, from which to carry on.
+    # Counting: N first states, then the transitions laid out in blocks. Scoring or filtering one
+    # sequence: the law of its next state, laid out like `initial`, from which to carry on.
     chain: Pointer
 
 
@@ -72,38 +81,28 @@ def _attempt(
     width = padded(problem.n_states)
     n_entries = problem.starts[2 * width // LANES] if task >= POSTERIOR else 0
     n_rows = problem.n_rows if task == COUNT and problem.indexed else 0
-    n_spare = (1 + 3 * GROUP) * width + n_entries * LANES
-    work, memory = prepare(kind, problem, task != SCORE, n_spare, LANES + (1 + n_rows) * width)
-    smoother = _prepare_smoother(problem, work, task >= POSTERIOR)
-    unit_weights = work.spare_floats
-    simd.store(unit_weights, 0, 1.0)
+    n_vectors = TILE + 1 if task == COUNT else 2
+    n_spare, n_floats = width + n_entries * LANES, (1 + n_rows) * width
+    work, memory = prepare(kind, problem, task != SCORE, n_vectors, n_spare, n_floats)
+    smoother = _prepare_smoother(problem, work, n_spare, n_floats, task >= POSTERIOR)
+    job = problem, work, smoother, task, out
 
-    failures, drift = 0, 0.0
-    for k in range(0, problem.n_sequences, GROUP):
-        bounds, size = simd.advance(problem.offsets, k), min(GROUP, problem.n_sequences - k)
-        if not math.isnan(out.scores[k]):
-            continue
-        if not forward(problem, work, bounds, size, task != SCORE):
-            failures += 1
-            if failures > 2 + k // (2 * GROUP):  # most groups fail, so trying only wastes time
-                break
-            continue
-        possible = True
-        for m in range(size):
-            mantissa, exponent = dot(work.alpha.at(m * width), smoother.ones, width).to_parts()
-            bits = simd.lane_max(exponent) + work.total_shifts[m]
-            out.scores[k + m] = math.log(simd.lane_max(mantissa)) + bits * LOG_TWO
-            possible &= out.scores[k + m] > -np.inf
-        if task >= POSTERIOR and possible:
-            chosen = simd.advance(weights, k) if weighted else unit_weights
-            error = backward(
-                problem, work, smoother, bounds, size, chosen, task == COUNT, out.values
-            )
-            drift = max(drift, error)
-        elif SCORE < task < POSTERIOR:
-            _write_filter(problem, work, smoother, bounds, size, task == LOG_FILTER, out.values)
-        if task < POSTERIOR and k + size == problem.n_sequences:
-            _write_carry(problem, work.predicted.at((size - 1) * width), smoother, out.chain)
+    k = tried = failures = 0
+    drift = 0.0
+    while k < problem.n_sequences and failures <= 2 + tried // 2:  # or trying only wastes time
+        size = work.sizes[k]
+        if math.isnan(out.scores[work.order[k]]):
+            own = simd.splat(weights[work.order[k]] if weighted else 1.0)
+            for m in range(1, size if weighted else 0):
+                own = simd.with_lane(own, m, weights[work.order[k + m]])
+            if size == 1:
+                exact, error = _run(job, sequence_at(problem, work, k), k, own)
+            else:
+                exact, error = _run(job, group_at(problem, work, k), k, own)
+            tried, failures, drift = tried + 1, failures + (not exact), max(drift, error)
+        k += size
+    if task < POSTERIOR and problem.n_sequences == 1 and failures == 0:
+        _write_carry(problem, work.predicted, smoother, out.chain)
     if task == COUNT:
         _add_counts(problem, work, smoother, n_rows, out)
     simd.keep_alive(memory)
@@ -111,56 +110,72 @@ def _attempt(
 
 
 @inline
-def _prepare_smoother(problem: Problem, work: Workspace, with_transpose: bool) -> Smoother:
-    n, (width, starts, sources, _) = problem.n_states, work.matrix
+def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[bool, float]:
+    problem, work, smoother, task, out = job
+    if not forward(problem, work, layout, task != SCORE):
+        return False, 0.0
+    possible = put_scores(work, k, out.scores)
+    if task >= POSTERIOR and possible:
+        return True, backward(problem, work, layout, smoother, weights, task == COUNT, out.values)
+    if SCORE < task < POSTERIOR:
+        _write_filter(layout, work.history, smoother, task == LOG_FILTER, out.values)
+    return True, 0.0
+
+
+@inline
+def _prepare_smoother(
+    problem: Problem, work: Workspace, n_spare: int, n_floats: int, with_transpose: bool
+) -> Smoother:
+    n, width, (starts, sources, _, columns, places) = (
+        problem.n_states,
+        padded(problem.n_states),
+        work.matrix,
+    )
     # The blocks' entries are numbered on from the matrix to its transpose: they share a buffer.
-    entries = work.spare.at((1 + 3 * GROUP) * width)
-    transpose = Blocks(width, simd.advance(starts, width // LANES), sources, entries)
+    entries = work.spare.at(width)
+    own_starts, own_columns = simd.advance(starts, width // LANES), simd.advance(columns, n)
+    transpose = Blocks(own_starts, sources, entries, own_columns, places)
     for j in range(0, width, LANES):
         work.spare.store(j, entries.from_float(simd.first_lanes(n - j)))
         if with_transpose:
-            for e in range(transpose.starts[j // LANES], transpose.starts[j // LANES + 1]):
+            for e in range(own_starts[j // LANES], own_starts[j // LANES + 1]):
                 a = simd.gather(problem.transition, j * n + sources[e], n, n - j)
                 entries.store(e * LANES, entries.from_float(a))
+    if with_transpose and len(entries) > 1:
+        list_columns(transpose, entries[0], n)
     return Smoother(
         transpose,
-        Blocks(width, starts, sources, entries),
+        Blocks(starts, sources, entries, columns, places),
         work.spare,
-        work.spare.at(width),
-        work.spare.at((1 + GROUP) * width),
-        simd.advance(work.spare_floats, LANES),
-        simd.advance(work.spare_floats, LANES + width),
+        work.spare.at(n_spare),
+        work.spare.at(n_spare + work.vector_size),
+        simd.advance(work.spare_floats, n_floats),
+        work.spare_floats,
+        simd.advance(work.spare_floats, width),
     )
 
 
 @inline
 def _write_filter(
-    problem: Problem,
-    work: Workspace,
-    smoother: Smoother,
-    bounds: Pointer,
-    size: int,
-    logarithms: bool,
-    out: Pointer,
+    layout: Layout, history: Numbers, smoother: Smoother, logarithms: bool, out: Pointer
 ) -> None:
-    n, width = problem.n_states, work.matrix.width
-    for m in range(size):
-        for step in range(bounds[m], bounds[m + 1]):
-            alphas = work.history.at(history_start(problem, m, step - bounds[0]))
-            scale = dot(alphas, smoother.ones, width).inverse()
-            for j in range(0, width, LANES):
-                share = alphas.load(j).times(scale)
-                value = share.to_float()
-                if logarithms:
-                    mantissa, exponent = share.to_parts()
-                    value = (log2(mantissa) + exponent) * LOG_TWO
-                simd.store_first(out, step * n + j, n - j, value)
+    for t in range(layout.longest - 1, -1, -1):
+        alphas = history.at(t * layout.n_states * layout.lanes())
+        scale = mass(layout, alphas, smoother.ones).inverse()
+        for j in range(0, layout.width, LANES):
+            share = alphas.load(j).times(scale)
+            value = share.to_float()
+            if len(history) > 1 and logarithms:
+                mantissa, exponent = share.to_parts()
+                value = (log2(mantissa) + exponent) * LOG_TWO
+            simd.store(smoother.gamma, j, value)
+        layout.write_rows(out, layout.steps(t), smoother.gamma)
 
 
 @inline
 def _write_carry(problem: Problem, predicted: Numbers, smoother: Smoother, out: Pointer) -> None:
     n = problem.n_states
-    scale = dot(predicted, smoother.ones, padded(n)).inverse()
+    scale = mass(solo(n, 0, 1), predicted, smoother.ones).inverse()
     for j in range(0, n, LANES):
         mantissa, exponent = predicted.load(j).times(scale).to_parts()
         simd.store_first(out, j, n - j, mantissa)
@@ -171,10 +186,10 @@ def _write_carry(problem: Problem, predicted: Numbers, smoother: Smoother, out: 
 def _add_counts(
     problem: Problem, work: Workspace, smoother: Smoother, n_rows: int, out: Results
 ) -> None:
-    n, (width, starts, _, transitions) = problem.n_states, work.matrix
+    n, width, transitions = problem.n_states, padded(problem.n_states), work.matrix.weights
     for i in range(n):
         out.chain[i] += smoother.first[i]
-    for at in range(0, starts[width // LANES] * LANES, LANES):
+    for at in range(0, problem.starts[width // LANES] * LANES, LANES):
         expected = smoother.pairs.weights.load(at).times(transitions.load(at)).to_float()
         simd.store(out.chain, n + at, simd.load(out.chain, n + at) + expected)
     for row in range(n_rows):

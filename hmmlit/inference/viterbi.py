@@ -1,24 +1,21 @@
 """The most probable path: the forward recursion on maxima, then a walk back."""
 
-from typing import Any
-
 import numpy as np
 
 from hmmlit.compiled import simd
-from hmmlit.compiled.elementary import LOG_TWO
 from hmmlit.compiled.jit import inline, kernel, routine
-from hmmlit.compiled.simd import LANES, Pointer
+from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import Best
-from hmmlit.inference.blocks import GROUP
 from hmmlit.inference.forward import forward
+from hmmlit.inference.solo import Layout
 from hmmlit.inference.workspace import (
     Problem,
     Workspace,
-    densities_at,
-    history_start,
-    lineup,
+    group_at,
     pose,
     prepare,
+    put_scores,
+    sequence_at,
 )
 
 # The lowest-numbered state wins among those within this margin of the best, in bits.
@@ -48,60 +45,71 @@ def viterbi(
 def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
     """Write each sequence's best path, and the log of its joint probability with the data."""
     simd.keep_loops_short()
-    work, memory = prepare(Best(scores), problem, True, 0, LANES)
-    for k in range(0, problem.n_sequences, GROUP):
-        bounds, size = simd.advance(problem.offsets, k), min(GROUP, problem.n_sequences - k)
-        forward(problem, work, bounds, size, True)
-        for m in range(size):
-            last, best = work.alpha.at(m * work.matrix.width).log, -np.inf
-            for i in range(problem.n_states):
-                best = max(best, last[i])
-            for i in range(problem.n_states - 1, -1, -1):
-                if last[i] >= best - _ABSOLUTE_MARGIN + _RELATIVE_MARGIN * best:
-                    paths[bounds[m + 1] - 1] = i
-            scores[k + m] = (best + work.total_shifts[m]) * LOG_TWO
-        if work.matrix.width == LANES:  # with one block, no step waits for the one after it
-            _walk_back(problem, work, bounds, size, paths, LANES)
+    work, memory = prepare(Best(scores), problem, True, 0, 0, 0)
+    k = 0
+    while k < problem.n_sequences:
+        if work.sizes[k] == 1:
+            _decode(problem, work, sequence_at(problem, work, k), paths)
         else:
-            _walk_back(problem, work, bounds, size, paths, work.matrix.width)
+            _decode(problem, work, group_at(problem, work, k), paths)
+        put_scores(work, k, scores)
+        k += work.sizes[k]
     simd.keep_alive(memory)
 
 
-@inline
-def _walk_back(
-    problem: Problem, work: Workspace, bounds: Pointer, size: int, paths: Pointer, width: int
-) -> None:
-    leader, together, longest = lineup(bounds, size)
-    run = problem, work, bounds[0], width
-    state = paths[bounds[leader + 1] - 1]
-    for step in range(bounds[leader] + longest - 1, bounds[leader] + max(together - 1, 0), -1):
-        state = paths[step - 1] = _predecessor(run, leader, step, state)
-    for t in range(together - 1, 0, -1):
-        for m in range(size):
-            step = bounds[m] + t
-            if step < bounds[m + 1]:
-                paths[step - 1] = _predecessor(run, m, step, paths[step])
+@routine
+def _decode(problem: Problem, work: Workspace, layout: Layout, paths: Pointer) -> None:
+    simd.keep_loops_short()
+    forward(problem, work, layout, True)
+    states, next_length = simd.splat(-1.0), layout.longest  # -1 until a sequence's last step
+    for t in range(layout.longest - 1, -1, -1):
+        deltas = work.history.at(t * layout.n_states * layout.lanes())
+        states = _predecessors(work, layout, deltas, states)
+        if t + 1 == next_length:
+            running = simd.where_greater(layout.lengths, t, _best_states(layout, deltas), -1.0)
+            states = simd.where_greater(states, -1.0, states, running)
+            next_length = int(
+                simd.lane_max(simd.where_greater(layout.lengths, t, 0.0, layout.lengths))
+            )
+        layout.write_states(paths, t, states)
 
 
 @inline
-def _predecessor(run: Any, m: int, step: int, state: int) -> int:
-    """Find the first state from which this state's known score can be reached.
+def _best_states(layout: Layout, deltas: Best) -> Vector:
+    lead = simd.splat(-np.inf), simd.splat(0.0)
+    for i in range(layout.n_states - 1, -1, -1):
+        lead = _challenge(lead, layout.state(deltas, i).log, i)
+    return simd.from_bits(lead[1])
+
+
+@inline
+def _predecessors(work: Workspace, layout: Layout, deltas: Best, states: Vector) -> Vector:
+    """Find the state from which each sequence's state is best reached.
 
     Working back pointers out for one block, where they are needed, is cheaper than storing them.
     """
-    problem, work, first, width = run
-    _, starts, sources, weights = work.matrix
-    block = state >> 3 if width > LANES else 0
-    before = work.history.at(history_start(problem, m, step - first - 1)).log
-    delta = simd.load(before, problem.n_states + block * LANES)
-    density = densities_at(problem, work, step, width).load(block * LANES)
-    emitted = density.shifted(work.step_shifts[step - first]).log
-    rounding = _RELATIVE_MARGIN * (simd.maximum(emitted, 0.0 - emitted) - delta)
-    bar = delta - emitted - (rounding + _ABSOLUTE_MARGIN)
-    found, e = simd.splat(0.0), starts[block + 1]
-    while e > starts[block]:
-        e -= 1
-        score = weights.load(e * LANES).log + before[sources[e]]
-        found = simd.where_greater(score, bar, simd.spread_bits(sources[e]), found)
-    simd.store(work.spare_floats, 0, found)
-    return int(np.float64(work.spare_floats[state & (LANES - 1)]).view(np.int64))
+    starts, sources, weights, _, _ = work.matrix
+    found = states
+    for j in range(0, layout.n_states, LANES):
+        inside = simd.minimum(states - (j - 1), (j + LANES) - states)
+        if not simd.any_greater(inside, 0.0):
+            continue
+        lead = simd.splat(-np.inf), simd.splat(0.0)
+        for e in range(starts[(j >> 3) + 1] - 1, starts[j >> 3] - 1, -1):
+            moves = weights.load(e * LANES).log
+            if layout.lanes() > 1:
+                moves = simd.permute(moves, states)
+            lead = _challenge(lead, moves + layout.state(deltas, sources[e]).log, sources[e])
+        # One sequence works out the whole block, so that no step waits for the one after it.
+        chosen = simd.from_bits(lead[1])
+        chosen = chosen if layout.lanes() > 1 else simd.permute(chosen, states)
+        found = simd.where_greater(inside, 0.0, chosen, found)
+    return found
+
+
+@inline
+def _challenge(lead: tuple[Vector, Vector], score: Vector, state: int) -> tuple[Vector, Vector]:
+    """Update the best score and the winner. States come in falling order, and win a near tie."""
+    best, winner = lead
+    bar = simd.multiply_add(best, 1 + _RELATIVE_MARGIN, -_ABSOLUTE_MARGIN)
+    return simd.maximum(best, score), simd.where_greater(score, bar, simd.spread_bits(state), winner)

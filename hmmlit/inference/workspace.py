@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmlit.compiled import simd
-from hmmlit.compiled.elementary import BITS_PER_NAT
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES, Pointer
+from hmmlit.inference.abreast import Abreast
 from hmmlit.inference.arithmetic import FRAGILE_TRANSITION, Numbers
-from hmmlit.inference.blocks import GROUP, Blocks
+from hmmlit.inference.blocks import Blocks, list_columns, padded
+from hmmlit.inference.densities import convert
+from hmmlit.inference.groups import N_CLASSES, abreast, plan
+from hmmlit.inference.solo import Solo, solo
 
 
 class Problem(NamedTuple):
@@ -59,120 +62,122 @@ def pose(
 
 
 class Workspace(NamedTuple):
-    """Buffers for one group of sequences at a time. State vectors are `matrix.width` apart."""
+    """The groups of a problem, and buffers for one group at a time."""
 
+    order: Pointer  # the sequences, group after group
+    sizes: Pointer  # at the place in `order` where a group starts, its size
+    ends: Pointer  # the first and the last step of each lane
+    vector_size: int  # room enough for a state vector of any group
     matrix: Blocks
     initial: Numbers
     table: Numbers
-    predicted: Numbers  # for each member, P(x_1..x_t, Q_t+1)
-    alpha: Numbers  # for each member, P(x_1..x_t, Q_t)
-    history: Numbers  # every alpha, N apart, if they are kept
-    rescaled: Numbers  # the densities of a step that is being shifted
+    looked_up: Numbers  # the densities of a step, from an indexed table
+    predicted: Numbers  # P(x_1..x_t, Q_t+1)
+    history: Numbers  # every alpha, P(x_1..x_t, Q_t), without padding, if they are kept
     spare: Numbers
     trusted_zero: Pointer  # for each state, 1 if a predicted zero cannot come from underflow
     row_shifts: Pointer  # the bits taken out of each row of the table
     step_shifts: Pointer  # the bits taken out at each kept step
-    total_shifts: Pointer  # the sum of the shifts at its steps, for each member
+    scores: Pointer  # the log-likelihood in each lane
     spare_floats: Pointer
 
 
 @inline
-def padded(count: int) -> int:
-    """Round up to whole vectors."""
-    return (count + LANES - 1) // LANES * LANES
+def sequence_at(problem: Problem, work: Workspace, k: int) -> Solo:
+    """Lay out the group of one that starts at place k of the order."""
+    first = problem.offsets[work.order[k]]
+    return solo(problem.n_states, first, problem.offsets[work.order[k] + 1] - first)
 
 
 @inline
-def history_start(problem: Problem, member: int, step: int) -> int:
-    """Locate the alpha of a group's step. Whole vectors are written, so members need a gap."""
-    return step * problem.n_states + member * LANES
+def group_at(problem: Problem, work: Workspace, k: int) -> Abreast:
+    """Lay out the group that starts at place k of the order."""
+    members = simd.advance(work.order, k)
+    return abreast(problem.n_states, problem.offsets, members, work.sizes[k], work.ends)
 
 
 @inline
-def lineup(bounds: Pointer, size: int) -> tuple[int, int, int]:
-    """Return a group's longest member, the steps in which it has company, and all its steps."""
-    leader = together = longest = 0
-    for m in range(size):
-        length = bounds[m + 1] - bounds[m]
-        together = max(together, min(length, longest))
-        leader, longest = (m, length) if length > longest else (leader, longest)
-    return leader, together, longest
-
-
-@inline
-def five_bounds(bounds: Pointer, size: int) -> tuple[int, int, int, int, int]:
-    """Return the bounds of a full group, in which the members past `size` have no steps."""
-    return bounds[0], bounds[1], bounds[min(2, size)], bounds[min(3, size)], bounds[size]
-
-
-@inline
-def densities_at(problem: Problem, work: Workspace, step: int, width: int) -> Numbers:
-    """Point at a step's row of the table."""
-    return work.table.at((problem.index[step] if problem.indexed else step) * width)
-
-
-@inline
-def rescale(work: Workspace, densities: Numbers, shift: float, width: int) -> Numbers:
-    """Return shifted densities. Shifting them, not the product, lets a huge pair cancel exactly."""
-    for block in range(width >> 3):
-        work.rescaled.store(block * LANES, densities.load(block * LANES).shifted(shift))
-    return work.rescaled
+def put_scores(work: Workspace, k: int, out: Pointer) -> bool:
+    """Copy a group's scores to their sequences' places, and say whether all are possible."""
+    possible = True
+    for m in range(work.sizes[k]):
+        out[work.order[k + m]] = work.scores[m]
+        possible &= work.scores[m] > -np.inf
+    return possible
 
 
 @routine
 def prepare(
-    kind: Numbers, problem: Problem, keep: bool, n_spare: int, n_spare_floats: int
-) -> tuple[Workspace, np.ndarray]:
-    """Allocate and fill a workspace. Also return its memory, for the caller to keep alive."""
+    kind: Numbers, problem: Problem, keep: bool, n_vectors: int, n_spare: int, n_floats: int
+) -> tuple[Workspace, tuple[np.ndarray, np.ndarray]]:
+    """Allocate and fill a workspace. Also return its memory, for the caller to keep alive.
+
+    The zeros in `spare` have room for `n_spare` numbers and then `n_vectors` state vectors, and
+    those in `spare_floats` for `n_floats` and then one state vector.
+    """
     simd.keep_loops_short()
-    width = padded(problem.n_states)
-    steps = 1
-    for k in range(0, problem.n_sequences if keep else 0, GROUP):
-        steps = max(
-            steps, problem.offsets[min(k + GROUP, problem.n_sequences)] - problem.offsets[k]
-        )
+    n, width, count = problem.n_states, padded(problem.n_states), problem.n_sequences
+    columns = 2 * LANES + 2 * count + N_CLASSES
+    places = columns + 2 * n + 1
+    n_places = problem.starts[2 * width // LANES] * LANES if len(kind) > 1 else 0
+    integers = np.empty(places + n_places + 1, np.int64)
+    ends = simd.address(integers)
+    order, sizes = simd.advance(ends, 2 * LANES), simd.advance(ends, 2 * LANES + count)
+    longest_alone, longest_abreast = plan(problem.offsets, count, n, order, sizes)
+    steps = max(longest_alone, LANES * longest_abreast)
+    vector = width * LANES if longest_abreast else width
+    cells = max(longest_alone * width, LANES * longest_abreast * n)
 
     table = problem.starts[width // LANES] * LANES
-    initial = table + problem.n_rows * width
-    predicted = initial + width
-    alpha = predicted + GROUP * width
-    rescaled = alpha + GROUP * width
-    spare = rescaled + width
-    history = spare + n_spare
-    size = history + padded(steps * problem.n_states) + GROUP * LANES
-    row_shifts = width + n_spare_floats
-    step_shifts = row_shifts + problem.n_rows
-    aligned, memory = allocate(kind.planes() * size + step_shifts + steps + GROUP)
+    initial = table + (problem.n_rows * width if problem.indexed else cells + vector)
+    looked_up = initial + width
+    predicted = looked_up + vector
+    spare = predicted + vector
+    history = spare + n_spare + n_vectors * (vector + LANES)
+    size = history + (padded(steps * n) if keep else 0) + vector
+    spare_floats = width + LANES
+    row_shifts = spare_floats + n_floats + vector
+    step_shifts = row_shifts + padded(problem.n_rows if problem.indexed else steps) + LANES
+    aligned, memory = allocate(len(kind) * size + step_shifts + (steps if keep else 0) + LANES)
     numbers = kind.over(aligned, size)
-    floats = simd.advance(aligned, kind.planes() * size)
+    floats = simd.advance(aligned, len(kind) * size)
+    listed = simd.advance(ends, columns), simd.advance(ends, places)
     work = Workspace(
-        Blocks(width, problem.starts, problem.sources, numbers),
+        order,
+        sizes,
+        ends,
+        vector,
+        Blocks(problem.starts, problem.sources, numbers, listed[0], listed[1]),
         numbers.at(initial),
         numbers.at(table),
+        numbers.at(looked_up),
         numbers.at(predicted),
-        numbers.at(alpha),
         numbers.at(history),
-        numbers.at(rescaled),
         numbers.at(spare),
         floats,
         simd.advance(floats, row_shifts),
         simd.advance(floats, step_shifts),
-        simd.advance(floats, step_shifts + steps),
         simd.advance(floats, width),
+        simd.advance(floats, spare_floats),
     )
-    for j in range(predicted, history, LANES):
+    for j in range(spare, history, LANES):
         numbers.store(j, numbers.zero())
-    for j in range(n_spare_floats):
-        work.spare_floats[j] = 0.0
+    for j in range(spare_floats, row_shifts, LANES):
+        simd.store(floats, j, 0.0)
     _convert_chain(problem, work)
-    _convert_table(problem, work)
-    return work, memory
+    if len(kind) > 1:
+        work.matrix.columns[0] = 0
+        list_columns(work.matrix, numbers[0], n)
+    if problem.indexed:
+        rows = solo(n, 0, problem.n_rows)
+        convert(rows, problem.table, problem.logarithms, work.table, work.row_shifts)
+    return work, (integers, memory)
 
 
 @inline
 def _convert_chain(problem: Problem, work: Workspace) -> None:
-    n, (width, starts, sources, weights) = problem.n_states, work.matrix
-    for j in range(0, width, LANES):
+    n, (starts, sources, weights, _, _) = problem.n_states, work.matrix
+    for j in range(0, n, LANES):
         mantissa = simd.load_first(problem.initial, j, n - j, 0.0)
         exponent = simd.load_first(problem.initial, n + j, n - j, 0.0)
         work.initial.store(j, weights.from_parts(mantissa, exponent))
@@ -182,28 +187,3 @@ def _convert_chain(problem: Problem, work: Workspace) -> None:
             weights.store(e * LANES, weights.from_float(a))
             least = simd.minimum(least, simd.where_greater(a, 0.0, a, 1.0))
         simd.store(work.trusted_zero, j, simd.where_greater(least, FRAGILE_TRANSITION, 1.0, 0.0))
-
-
-@inline
-def _convert_table(problem: Problem, work: Workspace) -> None:
-    n, width, table = problem.n_states, work.matrix.width, work.table
-    if not problem.logarithms:
-        for row in range(problem.n_rows):
-            for block in range(width >> 3):
-                j = block * LANES
-                probs = simd.load_first(problem.table, row * n + j, n - j, 0.0)
-                table.store(row * width + j, table.from_float(probs))
-        return
-    for row in range(problem.n_rows):
-        top = simd.load_first(problem.table, row * n, n, -np.inf)
-        for block in range(1, width >> 3):
-            j = block * LANES
-            top = simd.maximum(top, simd.load_first(problem.table, row * n + j, n - j, -np.inf))
-        # A whole number of bits, so that shifting and adding up the shifts round nothing.
-        shift = np.rint(simd.lane_max(top) * BITS_PER_NAT) + 1.0
-        work.row_shifts[row] = shift if shift > -np.inf else 0.0
-    for row in range(problem.n_rows):
-        for block in range(width >> 3):
-            j = block * LANES
-            logs = simd.load_first(problem.table, row * n + j, n - j, -np.inf)
-            table.store(row * width + j, table.from_log(logs, work.row_shifts[row]))

@@ -1,0 +1,117 @@
+"""Moving eight rows of a table into the lanes of vectors and back, four columns at a time.
+
+`Rows` is a tuple of eight row numbers. Column j of those rows makes one vector.
+"""
+
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from hmmlit.compiled.simd import LANES, VECTOR, call, instruction, nothing, place, shuffle
+
+Rows: TypeAlias = Any
+COLUMNS = LANES // 2
+
+_ROWS = types.UniTuple(types.int64, LANES)
+_HALF = ir.VectorType(ir.DoubleType(), COLUMNS)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_LOW, _HIGH = list(range(COLUMNS)), list(range(COLUMNS, LANES))
+
+
+def _element(builder: Any, pointer: Any, at: Any) -> Any:
+    return builder.load(builder.gep(pointer, [at]))
+
+
+@instruction(_ROWS, spread_from=3)
+def stepped(builder: Any, firsts: Any, lasts: Any, t: Any) -> Any:
+    """Count `t` rows on from each of eight `firsts`, but not past its `lasts`."""
+    rows = []
+    for lane in map(_INT64, range(LANES)):
+        row, last = builder.add(_element(builder, firsts, lane), t), _element(builder, lasts, lane)
+        rows.append(builder.select(builder.icmp_signed("<", row, last), row, last))
+    return cgutils.pack_array(builder, rows)
+
+
+@instruction(_ROWS, spread_from=2)
+def take(builder: Any, index: Any, rows: Any) -> Any:
+    """Look each row number up in an index."""
+    found = [_element(builder, index, row) for row in cgutils.unpack_tuple(builder, rows)]
+    return cgutils.pack_array(builder, found)
+
+
+@instruction(VECTOR, spread_from=2)
+def pick(builder: Any, column: Any, rows: Any) -> Any:
+    """Read one float from each row of a column."""
+    value = ir.VectorType(ir.DoubleType(), LANES)(None)
+    for lane, row in enumerate(cgutils.unpack_tuple(builder, rows)):
+        value = builder.insert_element(value, _element(builder, column, row), _INT32(lane))
+    return value
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Transpose the 4 × 4 matrix in the vectors' low halves, and that in their high halves."""
+    evens, odds = [0, 8, 2, 10, 4, 12, 6, 14], [1, 9, 3, 11, 5, 13, 7, 15]
+    fronts, backs = [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]
+    pairs = [
+        [shuffle(builder, *vectors[k : k + 2], lanes) for k in (0, 2)] for lanes in (evens, odds)
+    ]
+    return [shuffle(builder, *pair, lanes) for lanes in (fronts, backs) for pair in pairs]
+
+
+def _places(builder: Any, table: Any, rows: Any, stride: Any) -> list[Any]:
+    starts = (builder.mul(row, stride) for row in cgutils.unpack_tuple(builder, rows))
+    return [builder.bitcast(builder.gep(table, [at]), _HALF.as_pointer()) for at in starts]
+
+
+def _within(builder: Any, count: Any) -> Any:
+    counts = builder.insert_element(ir.VectorType(_INT64, COLUMNS)(None), count, _INT32(0))
+    return builder.icmp_signed("<", counts.type(_LOW), shuffle(builder, counts, counts, [0] * 4))
+
+
+def _halves(builder: Any, values: Any) -> list[Any]:
+    """Read four columns, and return the eight rows that they make."""
+    columns = [builder.load(place(builder, values, _INT64(j * LANES)), align=8) for j in _LOW]
+    pairs = _transposed(builder, columns)
+    return [shuffle(builder, pair, pair, half) for half in (_LOW, _HIGH) for pair in pairs]
+
+
+@instruction(types.none, spread_from=5)
+def read(builder: Any, table: Any, rows: Any, stride: Any, count: Any, out: Any) -> Any:
+    """Write four columns to `out`. Those past `count` are not read, and come out as zeros."""
+    mask = _within(builder, count)
+    halves = [
+        call(builder, "llvm.masked.load.v4f64.p0", _HALF, at, _INT32(8), mask, _HALF(0.0))
+        for at in _places(builder, table, rows, stride)
+    ]
+    pairs = [shuffle(builder, halves[k], halves[k + COLUMNS], _LOW + _HIGH) for k in _LOW]
+    for j, column in enumerate(_transposed(builder, pairs)):
+        builder.store(column, place(builder, out, _INT64(j * LANES)), align=8)
+    return nothing()
+
+
+@instruction(types.none, spread_from=5)
+def write(builder: Any, table: Any, rows: Any, stride: Any, count: Any, values: Any) -> Any:
+    """Write at most `count` of four columns. If a row comes twice, its first lane is kept."""
+    mask, places = _within(builder, count), _places(builder, table, rows, stride)
+    for at, half in reversed(list(zip(places, _halves(builder, values), strict=True))):
+        call(builder, "llvm.masked.store.v4f64.p0", ir.VoidType(), half, at, _INT32(8), mask)
+    return nothing()
+
+
+@instruction(types.none, spread_from=4)
+def add(builder: Any, table: Any, rows: Any, stride: Any, values: Any) -> Any:
+    """Add four columns to the table. A row may come twice."""
+    places = _places(builder, table, rows, stride)
+    for at, half in zip(places, _halves(builder, values), strict=True):
+        builder.store(builder.fadd(builder.load(at, align=8), half), at, align=8)
+    return nothing()
+
+
+@instruction(types.none, spread_from=3)
+def write_integers(builder: Any, column: Any, rows: Any, values: Any) -> Any:
+    """Write a vector of whole numbers to integers. If a row comes twice, its first lane is kept."""
+    integers = builder.fptosi(values, ir.VectorType(_INT64, LANES))
+    for lane, row in reversed(list(enumerate(cgutils.unpack_tuple(builder, rows)))):
+        builder.store(builder.extract_element(integers, _INT32(lane)), builder.gep(column, [row]))
+    return nothing()
