@@ -57,7 +57,7 @@ class _KernelCompiler(Compiler):
 
 
 _COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_ROUTINE = {**_COMMON, "pipeline_class": _SourceCompiler}
+_ROUTINE = {**_COMMON, "pipeline_class": _SourceCompiler, "forceinline": False}
 _INLINE = {**_ROUTINE, "forceinline": True}
 _method_names: set[str] = set()
 
