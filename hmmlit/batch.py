@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ from hmmlit.compiled.jit import frozen
 from hmmlit.compiled.simd import LANES
 from hmmlit.emissions.base import Densities, ObservationError
 from hmmlit.inference import sweep as tasks
+from hmmlit.inference import windows
 from hmmlit.inference.chain import CHUNK_STEPS, Chunk
 from hmmlit.inference.viterbi import viterbi
 from hmmlit.inputs import as_sequences, with_features
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 NO_WEIGHTS = frozen(np.empty(0))
+NO_SEAMS = np.empty((0, 0, 0, 0))
 _NO_VALUES = np.empty((0, 0))
 _LARGEST_DRIFT = 1e-6
 
@@ -93,8 +97,25 @@ class Batch:
         """Apply a function to each chunk in parallel, and yield the results in order."""
         return self.model._chain.map_chunks(function, self.offsets, self.model._density_work)
 
-    def _run_chunks(self, function: Callable[[Chunk], None]) -> None:
-        self.model._chain.run_chunks(function, self.offsets, self.model._density_work)
+    def infer(
+        self, job: windows.Job, lookahead: bool = True, decoding: bool = False
+    ) -> tuple[np.ndarray, Any]:
+        """Run a job on all the data. Return each sequence's score, and the job's results added up.
+
+        Without `lookahead` the job needs no later step, and with `decoding` it is Viterbi's.
+        """
+        chain, scores = self.model._chain, np.empty(len(self.offsets) - 1)
+        if self.n_steps >= windows.SHORTEST and not chain.is_left_right:
+            work = chain.step_work + self.model._density_work
+            for margin in windows.MARGINS:
+                if not (chunks := windows.cut(chain, self.offsets, work, margin, lookahead)):
+                    break
+                with contextlib.suppress(windows.SeamError):
+                    results = windows.run(job, chunks, work, chain.n_states, decoding, scores)
+                    return scores, add_up(results)
+        return scores, add_up(
+            self.map_chunks(lambda chunk: job(chunk, scores[chunk.sequences], NO_SEAMS))
+        )
 
     def sweep(
         self,
@@ -105,6 +126,7 @@ class Batch:
         values: np.ndarray = _NO_VALUES,
         weights: np.ndarray = NO_WEIGHTS,
         initial: np.ndarray | None = None,
+        seams: np.ndarray = NO_SEAMS,
     ) -> np.ndarray:
         """Call the forward-backward kernel; return the chain's counts, or else its next law."""
         chain = self.model._chain
@@ -113,7 +135,7 @@ class Batch:
         start = chain.initial if initial is None else initial.reshape(2, n)
         drift = tasks.sweep(
             start, chain.transition, chain.starts, chain.sources,
-            *densities, offsets, task, weights, scores, values, out,
+            *densities, offsets, seams, task, weights, scores, values, out,
         )  # fmt: skip
         if not drift <= _LARGEST_DRIFT:
             raise ValueError(
@@ -124,18 +146,17 @@ class Batch:
 
     def log_likelihoods(self) -> np.ndarray:
         """Return each sequence's log-likelihood."""
-        scores = np.empty(len(self.offsets) - 1)
+        at_once = (9 if self.model._density_work else 24) * CHUNK_STEPS
 
-        def score(chunk: Chunk) -> None:
-            if chunk.steps.stop - chunk.steps.start <= 8 * CHUNK_STEPS:
+        def score(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> None:
+            if chunk.steps.stop - chunk.steps.start <= at_once or chunk.offsets[0] > 0:
                 densities = self.densities(chunk.steps)
-                self.sweep(tasks.SCORE, densities, chunk.offsets, scores[chunk.sequences])
+                self.sweep(tasks.SCORE, densities, chunk.offsets, scores, seams=seams)
                 return
-            for k in range(chunk.sequences.start, chunk.sequences.stop):
-                scores[k] = self._score_in_pieces(self.offsets[k], self.offsets[k + 1])
+            for k, (start, stop) in enumerate(pairwise(chunk.offsets + chunk.steps.start)):
+                scores[k] = self._score_in_pieces(start, stop)
 
-        self._run_chunks(score)
-        return scores
+        return self.infer(score, lookahead=False)[0]
 
     def _score_in_pieces(self, start: int, stop: int) -> float:
         pieces, carry, score = [], None, np.zeros(1)
@@ -152,30 +173,26 @@ class Batch:
         """Return the filter, its logarithm or the posterior for all steps, of shape (T, N)."""
         require_at_most(self.n_steps * self.model.n_states, MAX_CELLS, "steps times states")
         laws = np.empty((self.n_steps, self.model.n_states))
-        scores = np.empty(len(self.offsets) - 1)
 
-        def run(chunk: Chunk) -> None:
+        def run(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> None:
             densities = self.densities(chunk.steps)
-            self.sweep(task, densities, chunk.offsets, scores[chunk.sequences], laws[chunk.steps])
+            self.sweep(task, densities, chunk.offsets, scores, laws[chunk.steps], seams=seams)
 
-        self._run_chunks(run)
-        self.require_possible(scores)
+        self.require_possible(self.infer(run, lookahead=task == tasks.POSTERIOR)[0])
         return laws
 
     def best_paths(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the Viterbi paths end to end, and each one's log-probability."""
         self.require_room()
-        chain = self.model._chain
-        paths, scores = np.empty(self.n_steps, np.int64), np.empty(len(self.offsets) - 1)
+        chain, paths = self.model._chain, np.empty(self.n_steps, np.int64)
 
-        def run(chunk: Chunk) -> None:
+        def run(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> None:
             viterbi(
                 chain.initial, chain.transition, chain.starts, chain.sources,
-                *self.densities(chunk.steps), chunk.offsets,
-                scores[chunk.sequences], paths[chunk.steps],
+                *self.densities(chunk.steps), chunk.offsets, seams, scores, paths[chunk.steps],
             )  # fmt: skip
 
-        self._run_chunks(run)
+        scores, _ = self.infer(run, decoding=True)
         self.require_possible(scores)
         return paths, scores
 
@@ -208,3 +225,11 @@ class Batch:
         result = Sequences.wrap(values, self.offsets)
         result.names, result.rows = self.sequences.names, self.sequences.rows
         return result
+
+
+def add_up(parts: Iterator[Any]) -> Any:
+    """Add up lists of arrays, place by place and in order. Parts that are None give None."""
+    totals = next(parts)
+    for part in parts:
+        totals = totals and list(map(np.add, totals, part))
+    return totals

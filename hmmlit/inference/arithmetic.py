@@ -254,9 +254,6 @@ class Best(NamedTuple):
     def emit(self, density: Best) -> Best:
         return Best(self.log + density.log)
 
-    def where_positive(self, sign: Vector, otherwise: Best) -> Best:
-        return Best(simd.where_greater(sign, 0.0, self.log, otherwise.log))
-
     def summed(self) -> Best:
         return Best(simd.splat(simd.lane_max(self.log)))
 

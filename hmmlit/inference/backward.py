@@ -9,7 +9,7 @@ from hmmlit.inference.arithmetic import Numbers, Scaled
 from hmmlit.inference.blocks import Blocks, padded
 from hmmlit.inference.densities import densities_at
 from hmmlit.inference.solo import Layout
-from hmmlit.inference.workspace import Problem, Workspace
+from hmmlit.inference.workspace import BACKWARD_END, BACKWARD_START, Problem, Workspace, keep_seam
 
 # Transitions are counted for this many steps at once, so that their sums stay in registers.
 TILE = 32
@@ -68,7 +68,8 @@ def _backward(task: Any, layout: Layout) -> float:
     beta, gamma, width = smoother.beta, smoother.gamma, layout.width
     stride, pitch = layout.n_states * layout.lanes(), width + LANES if counting else 0
     drift, next_length = 0.0, layout.longest
-    for t in range(layout.longest - 1, -1, -1):
+    first_move, own_end = max(problem.lead, 1), layout.longest - problem.trail
+    for t in range(layout.longest - 1, problem.lead - 1, -1):
         alphas = work.history.at(t * stride)
         if t + 1 == next_length or t & (_RENORMALISE_EVERY - 1) == 0:
             drift = max(drift, _normalise(layout, smoother, alphas, weights, t))
@@ -77,7 +78,8 @@ def _backward(task: Any, layout: Layout) -> float:
             )
         densities = densities_at(problem, work, layout, t)
         shift = layout.state(Scaled(work.step_shifts), t).value
-        sent = smoother.messages.at((t - 1 & TILE - 1) * pitch)
+        slot = (t - first_move) & (TILE - 1)
+        sent = smoother.messages.at(slot * pitch)
         for j in range(0, width, LANES):
             alpha, later = alphas.load(j), beta.load(j)
             # The beta of a state that cannot be reached may grow without bound.
@@ -85,15 +87,20 @@ def _backward(task: Any, layout: Layout) -> float:
             simd.store(gamma, j, alpha.times(later).to_float())
         if t > 0:
             layout.propagate(smoother.transpose, sent, beta)
+        if t >= own_end:
+            keep_seam(work.seams, BACKWARD_END, beta, width if t == own_end else 0)
+            continue
         if counting and problem.indexed:
             rows = layout.indexed_rows(problem.index, t)
             layout.add_to_rows(smoother.by_row, rows, padded(layout.n_states), gamma)
         else:
             layout.write_rows(posteriors, layout.steps(t), gamma)
-        if counting and t & (TILE - 1) == 1:
-            earlier, count = work.history.at((t - 1) * stride), min(TILE, layout.longest - t)
+        if counting and slot == 0:
+            earlier, count = work.history.at((t - 1) * stride), min(TILE, own_end - t)
             layout.add_outer_products(smoother.pairs, earlier, smoother.messages, pitch, count)
-    if counting:
+    if problem.lead:
+        keep_seam(work.seams, BACKWARD_START, beta, width)
+    elif counting:
         layout.add_to_rows(smoother.first, layout.steps(0), 0, gamma)
     return drift
 

@@ -1,6 +1,7 @@
 """A Markov chain laid out for the kernels, and how a batch of sequences is shared among threads."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -20,11 +21,11 @@ WORTH_AN_INTERRUPT = 200_000_000
 
 
 class Chunk(NamedTuple):
-    """Neighbouring sequences that one kernel call takes."""
+    """Neighbouring sequences, or neighbouring windows of one, that one kernel call takes."""
 
     sequences: slice
     steps: slice
-    offsets: np.ndarray  # counted from the chunk's first step
+    offsets: np.ndarray  # counted from the chunk's first step; steps outside them are margins
 
 
 class Chain:
@@ -39,6 +40,26 @@ class Chain:
         self.n_entries = int(self.starts[len(self.starts) // 2])
         self.step_work = self.n_entries + 12 * len(self.starts)
 
+    @cached_property
+    def is_left_right(self) -> bool:
+        """Whether no state can be returned to, in which case the start is never forgotten."""
+        return bool(((self.transition > 0).argmax(axis=1) >= np.arange(self.n_states)).all())
+
+    def chunk_size(self, total: int, work: int) -> int:
+        """Choose the steps in a chunk, for `total` steps that each cost `work`."""
+        return max(WORTH_A_THREAD // work, min(total // 8, CHUNK_STEPS), 1)
+
+    def cut(self, offsets: np.ndarray, first: int, last: int, size: int) -> list[Chunk]:
+        """Cut the sequences from `first` up to `last` into chunks of about `size` steps."""
+        cuts = offsets.searchsorted(np.arange(offsets[first], offsets[last], size))
+        if last - first >= 2 * LANES:
+            cuts -= (cuts - first) % LANES
+        edges = sorted({*cuts.tolist(), last})
+        return [
+            Chunk(slice(a, b), slice(start, stop), frozen(offsets[a : b + 1] - start))
+            for (a, start), (b, stop) in pairwise(zip(edges, offsets[edges].tolist(), strict=True))
+        ]
+
     def map_chunks(
         self, function: Callable[[Chunk], Result], offsets: np.ndarray, extra_work: int = 0
     ) -> Iterator[Result]:
@@ -46,28 +67,11 @@ class Chain:
 
         The cuts do not depend on the number of threads, so neither does the rounding of a sum.
         """
-        count, total = len(offsets) - 1, int(offsets[-1])
+        count, total = len(offsets) - 1, offsets.item(-1)
         work = self.step_work + extra_work
-        size = max(WORTH_A_THREAD // work, min(total // 8, CHUNK_STEPS), 1)
-        if count == 1 or total < 2 * size:
-            whole = Chunk(slice(0, count), slice(0, total), offsets)
-            if total * work < WORTH_AN_INTERRUPT:
-                return iter((function(whole),))
-            return map_in_order(function, [whole], slow=True)
-
-        cuts = offsets.searchsorted(np.arange(0, total, size))
-        if count >= 2 * LANES:
-            cuts -= cuts % LANES
-        edges = sorted({*cuts.tolist(), count})
-        steps = offsets[edges].tolist()
-
-        def run(k: int) -> Result:
-            (first, last), (start, stop) = edges[k : k + 2], steps[k : k + 2]
-            own = frozen(offsets[first : last + 1] - start)
-            return function(Chunk(slice(first, last), slice(start, stop), own))
-
-        slow = max(b - a for a, b in pairwise(steps)) * work > WORTH_AN_INTERRUPT
-        return map_in_order(run, range(len(edges) - 1), slow)
+        if total * work < 2 * WORTH_A_THREAD or (count == 1 and total * work < WORTH_AN_INTERRUPT):
+            return iter((function(Chunk(slice(0, count), slice(0, total), offsets)),))
+        return run_all(function, self.cut(offsets, 0, count, self.chunk_size(total, work)), work)
 
     def run_chunks(
         self, function: Callable[[Chunk], None], offsets: np.ndarray, extra_work: int = 0
@@ -75,3 +79,11 @@ class Chain:
         """Call `map_chunks` with a function that writes its own results."""
         for _ in self.map_chunks(function, offsets, extra_work):
             pass
+
+
+def run_all(
+    function: Callable[[Chunk], Result], chunks: list[Chunk], work: int
+) -> Iterator[Result]:
+    """Apply a function to chunks whose steps each cost `work`, and yield the results in order."""
+    most = max(chunk.steps.stop - chunk.steps.start for chunk in chunks)
+    return map_in_order(function, chunks, slow=most * work > WORTH_AN_INTERRUPT)

@@ -9,7 +9,7 @@ from hmmlit.compiled.simd import LANES, Vector
 from hmmlit.inference.arithmetic import SAFE, Numbers, Scaled
 from hmmlit.inference.densities import convert, densities_at, row_shifts_at
 from hmmlit.inference.solo import Layout
-from hmmlit.inference.workspace import Problem, Workspace
+from hmmlit.inference.workspace import FORWARD_END, FORWARD_START, Problem, Workspace, keep_seam
 
 
 @routine
@@ -33,13 +33,14 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> b
     predicted, width, stride = work.predicted, layout.width, layout.n_states * layout.lanes()
     for j in range(0, width, LANES):
         predicted.store(j, layout.constant(work.initial, j))
-    likelihood, alpha = predicted.zero(), work.history
+    alpha, own_end = work.history, layout.longest - problem.trail
     head = predicted.load(0)  # carried from step to step, so that it never waits on memory
-    step_bits = row_bits = simd.splat(0.0)
+    step_bits = row_bits = score = margin_score = simd.splat(0.0)
     t = 0
-    while t < layout.longest:  # from one sequence's end to the next
+    while t < layout.longest:  # from one sequence's or margin's end to the next
         ended = simd.where_greater(layout.lengths, t, 0.0, np.inf)
         stop = int(-simd.lane_max(0.0 - layout.lengths - ended))
+        stop = min(stop, problem.lead if t < problem.lead else own_end if t < own_end else stop)
         while t < stop:
             densities = densities_at(problem, work, layout, t)
             shift = _choose_shift(layout, head, predicted, densities, ended)
@@ -66,9 +67,15 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> b
             total = total.plus(alpha.load(j))
             if simd.any_greater(SAFE, _headroom(work, layout, predicted.load(j), j) + ended):
                 return False
-        likelihood = likelihood.where_positive(ended, layout.over_states(total))
-    mantissa, exponent = likelihood.to_parts()
-    simd.store(work.scores, 0, (log2(mantissa) + (exponent + (step_bits + row_bits))) * LOG_TWO)
+        mantissa, exponent = layout.over_states(total).to_parts()
+        bits = log2(mantissa) + (exponent + (step_bits + row_bits))
+        score = simd.where_greater(ended, 0.0, score, bits * LOG_TWO)
+        if t == problem.lead:
+            margin_score = score
+        if t == own_end:
+            simd.store(work.scores, 0, score - margin_score)
+        if problem.joined and t <= own_end:
+            keep_seam(work.seams, FORWARD_END if t == own_end else FORWARD_START, predicted, width)
     return True
 
 
@@ -78,7 +85,9 @@ def _headroom(work: Workspace, layout: Layout, prediction: Numbers, j: int) -> V
 
 
 @inline
-def _choose_shift(layout: Layout, head: Numbers, predicted: Numbers, densities: Numbers, ended: Vector) -> Vector:
+def _choose_shift(
+    layout: Layout, head: Numbers, predicted: Numbers, densities: Numbers, ended: Vector
+) -> Vector:
     """Rescale only once some sequence needs it, and then all of them, so that it stays rare."""
     peak = head.peak(densities.load(0))
     for j in range(LANES, layout.width, LANES):

@@ -19,7 +19,7 @@ def _length_class(length: int) -> int:
 
 @routine
 def plan(
-    offsets: Pointer, count: int, n_states: int, order: Pointer, sizes: Pointer
+    offsets: Pointer, count: int, margins: int, n_states: int, order: Pointer, sizes: Pointer
 ) -> tuple[int, int]:
     """List the sequences, longer ones first, and at the start of each group write its size.
 
@@ -48,7 +48,7 @@ def plan(
     while k < count:
         size, total, longest = min(LANES, count - k), 0, 0
         for m in range(k, k + size):
-            length = offsets[order[m] + 1] - offsets[order[m]]
+            length = offsets[order[m] + 1] - offsets[order[m]] + margins
             total, longest = total + length, max(longest, length)
         if total < enough * longest:
             size, longest_alone = 1, max(longest_alone, longest)
@@ -60,12 +60,19 @@ def plan(
 
 
 @inline
-def abreast(n_states: int, offsets: Pointer, members: Pointer, size: int, ends: Pointer) -> Abreast:
+def abreast(
+    n_states: int,
+    offsets: Pointer,
+    margins: tuple[int, int],
+    members: Pointer,
+    size: int,
+    ends: Pointer,
+) -> Abreast:
     """Lay out a group. The first and last step of each lane are kept in `ends`."""
     lengths, longest = simd.splat(0.0), 0
     for m in range(LANES):
         k = members[m if m < size else 0]
-        ends[m], ends[LANES + m] = offsets[k], offsets[k + 1] - 1
-        length = offsets[k + 1] - offsets[k] if m < size else 0
+        ends[m], ends[LANES + m] = offsets[k] - margins[0], offsets[k + 1] + margins[1] - 1
+        length = ends[LANES + m] + 1 - ends[m] if m < size else 0
         lengths, longest = simd.with_lane(lengths, m, length), max(longest, length)
     return Abreast(n_states, n_states * LANES, longest, lengths, ends, simd.advance(ends, LANES))

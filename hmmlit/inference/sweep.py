@@ -21,6 +21,7 @@ from hmmlit.inference.workspace import (
     pose,
     prepare,
     put_scores,
+    put_seams,
     sequence_at,
 )
 
@@ -47,6 +48,7 @@ def sweep(
     logarithms: bool,
     index: np.ndarray,
     offsets: np.ndarray,
+    seams: np.ndarray,
     task: int,
     weights: np.ndarray,
     scores: np.ndarray,
@@ -54,7 +56,7 @@ def sweep(
     chain: np.ndarray,
 ) -> float:
     """Run `solve` on arrays. Empty `weights` mean ones; `chain` takes the counts or the carry."""
-    problem = pose(initial, transition, starts, sources, table, logarithms, index, offsets)
+    problem = pose(initial, transition, starts, sources, table, logarithms, index, offsets, seams)
     out = Results(simd.address(scores), simd.address(values), simd.address(chain))
     return solve(problem, task, simd.address(weights), len(weights) > 0, out)
 
@@ -99,6 +101,7 @@ def _attempt(
                 exact, error = _run(job, sequence_at(problem, work, k), k, own)
             else:
                 exact, error = _run(job, group_at(problem, work, k), k, own)
+            put_seams(problem, work, k)
             tried, failures, drift = tried + 1, failures + (not exact), max(drift, error)
         k += size
     if task < POSTERIOR and problem.n_sequences == 1 and failures == 0:
@@ -118,7 +121,7 @@ def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[bool, float
     if task >= POSTERIOR and possible:
         return True, backward(problem, work, layout, smoother, weights, task == COUNT, out.values)
     if SCORE < task < POSTERIOR:
-        _write_filter(layout, work.history, smoother, task == LOG_FILTER, out.values)
+        _write_filter(layout, problem.lead, work.history, smoother, task == LOG_FILTER, out.values)
     return True, 0.0
 
 
@@ -157,9 +160,9 @@ def _prepare_smoother(
 
 @inline
 def _write_filter(
-    layout: Layout, history: Numbers, smoother: Smoother, logarithms: bool, out: Pointer
+    layout: Layout, lead: int, history: Numbers, smoother: Smoother, logarithms: bool, out: Pointer
 ) -> None:
-    for t in range(layout.longest - 1, -1, -1):
+    for t in range(layout.longest - 1, lead - 1, -1):
         alphas = history.at(t * layout.n_states * layout.lanes())
         scale = mass(layout, alphas, smoother.ones).inverse()
         for j in range(0, layout.width, LANES):

@@ -9,12 +9,15 @@ from hmmlit.inference.arithmetic import Best
 from hmmlit.inference.forward import forward
 from hmmlit.inference.solo import Layout
 from hmmlit.inference.workspace import (
+    BACKWARD_END,
+    BACKWARD_START,
     Problem,
     Workspace,
     group_at,
     pose,
     prepare,
     put_scores,
+    put_seams,
     sequence_at,
 )
 
@@ -33,11 +36,12 @@ def viterbi(
     logarithms: bool,
     index: np.ndarray,
     offsets: np.ndarray,
+    seams: np.ndarray,
     scores: np.ndarray,
     paths: np.ndarray,
 ) -> None:
     """Run `best_paths` on arrays."""
-    problem = pose(initial, transition, starts, sources, table, logarithms, index, offsets)
+    problem = pose(initial, transition, starts, sources, table, logarithms, index, offsets, seams)
     best_paths(problem, simd.address(scores), simd.address(paths))
 
 
@@ -53,6 +57,7 @@ def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
         else:
             _decode(problem, work, group_at(problem, work, k), paths)
         put_scores(work, k, scores)
+        put_seams(problem, work, k)
         k += work.sizes[k]
     simd.keep_alive(memory)
 
@@ -62,7 +67,8 @@ def _decode(problem: Problem, work: Workspace, layout: Layout, paths: Pointer) -
     simd.keep_loops_short()
     forward(problem, work, layout, True)
     states, next_length = simd.splat(-1.0), layout.longest  # -1 until a sequence's last step
-    for t in range(layout.longest - 1, -1, -1):
+    own_end = layout.longest - problem.trail
+    for t in range(layout.longest - 1, max(problem.lead - 2, -1), -1):
         deltas = work.history.at(t * layout.n_states * layout.lanes())
         states = _predecessors(work, layout, deltas, states)
         if t + 1 == next_length:
@@ -71,7 +77,11 @@ def _decode(problem: Problem, work: Workspace, layout: Layout, paths: Pointer) -
             next_length = int(
                 simd.lane_max(simd.where_greater(layout.lengths, t, 0.0, layout.lengths))
             )
-        layout.write_states(paths, t, states)
+        if problem.lead <= t < own_end:
+            layout.write_states(paths, t, states)
+        if t + 1 == own_end:
+            work.seams.store(BACKWARD_END * layout.width, Best(states))
+    work.seams.store(BACKWARD_START * layout.width, Best(states))
 
 
 @inline
@@ -112,4 +122,6 @@ def _challenge(lead: tuple[Vector, Vector], score: Vector, state: int) -> tuple[
     """Update the best score and the winner. States come in falling order, and win a near tie."""
     best, winner = lead
     bar = simd.multiply_add(best, 1 + _RELATIVE_MARGIN, -_ABSOLUTE_MARGIN)
-    return simd.maximum(best, score), simd.where_greater(score, bar, simd.spread_bits(state), winner)
+    return simd.maximum(best, score), simd.where_greater(
+        score, bar, simd.spread_bits(state), winner
+    )

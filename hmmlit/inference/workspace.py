@@ -15,6 +15,11 @@ from hmmlit.inference.densities import convert
 from hmmlit.inference.groups import N_CLASSES, abreast, plan
 from hmmlit.inference.solo import Solo, solo
 
+# What is kept of a window, to be compared with its neighbours: where its own steps start and end,
+# the forward pass's prediction and the backward pass's beta.
+N_SEAMS = 4
+FORWARD_START, FORWARD_END, BACKWARD_START, BACKWARD_END = range(N_SEAMS)
+
 
 class Problem(NamedTuple):
     """A chain and some sequences. Step t has the densities in row `index[t]` of the table."""
@@ -31,6 +36,11 @@ class Problem(NamedTuple):
     index: Pointer
     offsets: Pointer  # sequence k has the steps from offsets[k] to offsets[k + 1]
     n_sequences: int
+    # Windows, which all have one length, also run through this many steps before and after them.
+    lead: int
+    trail: int
+    seams: Pointer  # (n_sequences, N_SEAMS, 2, N), if `joined`
+    joined: bool
 
 
 @inline
@@ -43,8 +53,13 @@ def pose(
     logarithms: bool,
     index: np.ndarray,
     offsets: np.ndarray,
+    seams: np.ndarray,
 ) -> Problem:
-    """Describe a problem by pointers into arrays. An empty index gives each step its own row."""
+    """Describe a problem by pointers into arrays. An empty index gives each step its own row.
+
+    If there is room for `seams`, the steps outside the offsets are the margins of windows.
+    """
+    joined, n_steps = len(seams) > 0, len(index) if len(index) else len(table)
     return Problem(
         len(transition),
         simd.address(initial),
@@ -58,6 +73,10 @@ def pose(
         simd.address(index),
         simd.address(offsets),
         len(offsets) - 1,
+        offsets[0] if joined else 0,
+        n_steps - offsets[-1] if joined else 0,
+        simd.address(seams),
+        joined,
     )
 
 
@@ -74,6 +93,7 @@ class Workspace(NamedTuple):
     looked_up: Numbers  # the densities of a step, from an indexed table
     predicted: Numbers  # P(x_1..x_t, Q_t+1)
     history: Numbers  # every alpha, P(x_1..x_t, Q_t), without padding, if they are kept
+    seams: Numbers  # N_SEAMS state vectors
     spare: Numbers
     trusted_zero: Pointer  # for each state, 1 if a predicted zero cannot come from underflow
     row_shifts: Pointer  # the bits taken out of each row of the table
@@ -85,15 +105,16 @@ class Workspace(NamedTuple):
 @inline
 def sequence_at(problem: Problem, work: Workspace, k: int) -> Solo:
     """Lay out the group of one that starts at place k of the order."""
-    first = problem.offsets[work.order[k]]
-    return solo(problem.n_states, first, problem.offsets[work.order[k] + 1] - first)
+    first = problem.offsets[work.order[k]] - problem.lead
+    return solo(problem.n_states, first, problem.offsets[work.order[k] + 1] + problem.trail - first)
 
 
 @inline
 def group_at(problem: Problem, work: Workspace, k: int) -> Abreast:
     """Lay out the group that starts at place k of the order."""
     members = simd.advance(work.order, k)
-    return abreast(problem.n_states, problem.offsets, members, work.sizes[k], work.ends)
+    margins = problem.lead, problem.trail
+    return abreast(problem.n_states, problem.offsets, margins, members, work.sizes[k], work.ends)
 
 
 @inline
@@ -104,6 +125,27 @@ def put_scores(work: Workspace, k: int, out: Pointer) -> bool:
         out[work.order[k + m]] = work.scores[m]
         possible &= work.scores[m] > -np.inf
     return possible
+
+
+@inline
+def keep_seam(seams: Numbers, seam: int, vector: Numbers, size: int) -> None:
+    """Copy a state vector of `size` numbers to the workspace's `seams`."""
+    for j in range(0, size, LANES):
+        seams.store(seam * size + j, vector.load(j))
+
+
+@inline
+def put_seams(problem: Problem, work: Workspace, k: int) -> None:
+    """Copy a group's seams to its windows' places."""
+    n, lanes = problem.n_states, 1 if work.sizes[k] == 1 else LANES
+    for m in range(work.sizes[k] if problem.joined else 0):
+        for seam in range(N_SEAMS):
+            for plane in range(len(work.seams)):
+                at = ((work.order[k + m] * N_SEAMS + seam) * 2 + plane) * n
+                for i in range(n):
+                    problem.seams[at + i] = work.seams[plane][
+                        seam * padded(n * lanes) + i * lanes + m
+                    ]
 
 
 @routine
@@ -123,7 +165,9 @@ def prepare(
     integers = np.empty(places + n_places + 1, np.int64)
     ends = simd.address(integers)
     order, sizes = simd.advance(ends, 2 * LANES), simd.advance(ends, 2 * LANES + count)
-    longest_alone, longest_abreast = plan(problem.offsets, count, n, order, sizes)
+    longest_alone, longest_abreast = plan(
+        problem.offsets, count, problem.lead + problem.trail, n, order, sizes
+    )
     steps = max(longest_alone, LANES * longest_abreast)
     vector = width * LANES if longest_abreast else width
     cells = max(longest_alone * width, LANES * longest_abreast * n)
@@ -132,7 +176,8 @@ def prepare(
     initial = table + (problem.n_rows * width if problem.indexed else cells + vector)
     looked_up = initial + width
     predicted = looked_up + vector
-    spare = predicted + vector
+    seams = predicted + vector
+    spare = seams + N_SEAMS * vector
     history = spare + n_spare + n_vectors * (vector + LANES)
     size = history + (padded(steps * n) if keep else 0) + vector
     spare_floats = width + LANES
@@ -153,6 +198,7 @@ def prepare(
         numbers.at(looked_up),
         numbers.at(predicted),
         numbers.at(history),
+        numbers.at(seams),
         numbers.at(spare),
         floats,
         simd.advance(floats, row_shifts),
@@ -160,7 +206,7 @@ def prepare(
         simd.advance(floats, width),
         simd.advance(floats, spare_floats),
     )
-    for j in range(spare, history, LANES):
+    for j in range(seams if problem.joined else spare, history, LANES):
         numbers.store(j, numbers.zero())
     for j in range(spare_floats, row_shifts, LANES):
         simd.store(floats, j, 0.0)
@@ -180,6 +226,8 @@ def _convert_chain(problem: Problem, work: Workspace) -> None:
     for j in range(0, n, LANES):
         mantissa = simd.load_first(problem.initial, j, n - j, 0.0)
         exponent = simd.load_first(problem.initial, n + j, n - j, 0.0)
+        if problem.lead:
+            mantissa, exponent = simd.first_lanes(n - j), simd.splat(0.0)
         work.initial.store(j, weights.from_parts(mantissa, exponent))
         least = simd.splat(1.0)
         for e in range(starts[j // LANES], starts[j // LANES + 1]):

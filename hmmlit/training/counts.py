@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import NO_WEIGHTS, Batch
+from hmmlit.batch import NO_WEIGHTS, Batch, add_up
 from hmmlit.checks import reject
 from hmmlit.compiled.jit import frozen, kernel
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
@@ -44,22 +44,23 @@ def expected_counts(model: HMM, data: Any, weights: ArrayLike | None = None) -> 
     """Return the counts expected under the posterior, with sequence k counted weights[k] times."""
     batch, n, chain = Batch(model, data), model.n_states, model._chain
     batch.require_room()
-    scores = np.empty(len(batch.sequences))
-    chosen = sequence_weights(weights, len(scores))
+    chosen = sequence_weights(weights, len(batch.sequences))
 
-    def count(chunk: Chunk) -> list[np.ndarray]:
+    def count(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> list[np.ndarray]:
         x = batch.steps(chunk.steps)
         densities = batch.tabulate(x, chunk.steps)
         posteriors = np.zeros(densities.table.shape)
-        own = scores[chunk.sequences], posteriors, chosen[chunk.sequences]
-        moves = batch.sweep(COUNT, densities, chunk.offsets, *own)
+        own = chosen[chunk.sequences]
+        if len(own) and len(seams):  # each window has its sequence's weight
+            own = frozen(own.repeat(len(seams)))
+        moves = batch.sweep(COUNT, densities, chunk.offsets, scores, posteriors, own, seams=seams)
         if len(densities.rows):
             statistics = model.emission.from_table(posteriors)
         else:
             statistics = model.emission.collect(x, posteriors)
         return [moves, statistics]
 
-    moves, statistics = _total(batch.map_chunks(count))
+    scores, (moves, statistics) = batch.infer(count)
     batch.require_possible(scores)
     transitions = np.zeros((n, n))
     unpack(chain.starts, chain.sources, moves[n:], transitions)
@@ -82,7 +83,7 @@ def path_counts(model: HMM, data: Any, paths: Any = None) -> Counts:
         chosen = states[chunk.steps, None] == np.arange(n)
         return [model.emission.collect(batch.steps(chunk.steps), chosen.astype(float))]
 
-    (statistics,) = _total(batch.map_chunks(count))
+    (statistics,) = add_up(batch.map_chunks(count))
     moves = np.zeros((1 + n, n))
     tally(states, batch.offsets, moves)
     return Counts(moves[0], moves[1:], statistics, moves.sum(axis=0), scores.sum())
@@ -132,13 +133,6 @@ def pooled(model: HMM, by_state: np.ndarray) -> np.ndarray:
     sums, first = np.zeros(by_state.shape), leaders(model.tied)
     np.add.at(sums, first, by_state)
     return sums[first]
-
-
-def _total(parts: Any) -> list[np.ndarray]:
-    totals = next(parts)
-    for part in parts:
-        totals = list(map(np.add, totals, part))
-    return totals
 
 
 def _checked_paths(paths: Any, batch: Batch) -> np.ndarray:

@@ -77,7 +77,7 @@ class Counter(NamedTuple):
                 self.table[m, i] = probs[1 + n + i, m] if m + 1 < len(self.table) else 1.0
         return pose(
             self.initial, self.transition, self.starts, self.sources,
-            self.table, False, self.codes, offsets,
+            self.table, False, self.codes, offsets, self.scores[:0],
         )  # fmt: skip
 
     def run(self, task: int, probs: np.ndarray, offsets: np.ndarray) -> float:

@@ -1,0 +1,120 @@
+"""A long sequence as windows that run side by side, where its chain forgets.
+
+A window is run from some steps before its own, its margin, starting from equal weights. If the
+vector that it has then reached is proportional to the one with which its neighbour ended, the start
+has been forgotten. The backward pass is checked in the same way. A product with a non-negative
+matrix never widens a relative difference, so seams that agree to rounding cost no more than
+rounding. If any seam does not agree, the work is done again with a wider margin or in one piece.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from hmmlit.compiled.jit import frozen, kernel
+from hmmlit.compiled.simd import LANES
+from hmmlit.inference.chain import CHUNK_STEPS, WORTH_A_THREAD, Chain, Chunk, run_all
+from hmmlit.inference.workspace import (
+    BACKWARD_END,
+    BACKWARD_START,
+    FORWARD_END,
+    FORWARD_START,
+    N_SEAMS,
+)
+
+MARGINS = (256, 2048)
+_LEAST_WIDTH = 4  # of a window, in margins
+_USUAL_WIDTH = 8
+SHORTEST = (2 + LANES * _LEAST_WIDTH) * MARGINS[0]
+# In bits. Viterbi's logarithms round more coarsely, and this is a tenth of what it calls a tie.
+_TOLERANCE, _DECODING_TOLERANCE = 2.5e-13, 1e-11
+
+#: Takes a chunk, and the arrays to which its scores and its seams go.
+Job = Callable[[Chunk, np.ndarray, np.ndarray], Any]
+
+
+class SeamError(Exception):
+    """The chain had not forgotten where a window began."""
+
+
+def cut(chain: Chain, offsets: np.ndarray, work: int, margin: int, lookahead: bool) -> list[Chunk]:
+    """Return chunks in which the long sequences are windows, or none if there is no long one.
+
+    `work` is what a step costs. Windows have a margin after them too if there is a `lookahead`.
+    """
+    count, total = len(offsets) - 1, int(offsets[-1])
+    # Many sequences fill the lanes as they are, until they are too long for the cache.
+    crowded = min(total // (2 * LANES), CHUNK_STEPS)
+    least = max(SHORTEST * margin // MARGINS[0], 4 * WORTH_A_THREAD // work, crowded)
+    long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
+    size, chunks = chain.chunk_size(total, work), []
+    for before, k in pairwise([-1, *long, count] if long else []):
+        chunks += chain.cut(offsets, before + 1, k, size)
+        if k < count:
+            chunks += _windows(k, *offsets[k : k + 2].tolist(), size, margin, margin * lookahead)
+    return chunks
+
+
+def _windows(k: int, start: int, stop: int, size: int, lead: int, trail: int) -> Iterator[Chunk]:
+    """Cut sequence k into a head, groups of windows of one width, and a tail."""
+    inner = stop - start - 2 * lead
+    n_groups = math.ceil(inner / (LANES * _USUAL_WIDTH * lead))
+    width = inner // (LANES * n_groups)
+    at_once = LANES * max(size // (LANES * width), 1)
+    edges = start + lead + width * np.arange(LANES * n_groups + 1)
+    middle = (edges[w : w + at_once + 1] for w in range(0, len(edges) - 1, at_once))
+    for own in (np.array((start, edges[0])), *middle, np.array((edges[-1], stop))):
+        steps = slice(max(int(own[0]) - lead, start), min(int(own[-1]) + trail, stop))
+        yield Chunk(slice(k, k + 1), steps, frozen(own - steps.start))
+
+
+def run(
+    job: Job, chunks: list[Chunk], work: int, n_states: int, decoding: bool, scores: np.ndarray
+) -> Iterator[Any]:
+    """Yield the job's results and add up each sequence's score, or raise `SeamError`."""
+
+    def checked(chunk: Chunk) -> tuple[Any, ...]:
+        own = np.empty(len(chunk.offsets) - 1)
+        of_one_sequence = chunk.sequences.stop - chunk.sequences.start == 1
+        seams = np.zeros((len(own) * of_one_sequence, N_SEAMS, 2, n_states))
+        result = job(chunk, own, seams)
+        if len(seams) and not (own.min() > -np.inf and _agree(seams[:-1], seams[1:], decoding)):
+            raise SeamError
+        return result, own, seams
+
+    scores[:], before = 0.0, np.empty(0)
+    for chunk, (result, own, seams) in zip(chunks, run_all(checked, chunks, work), strict=True):
+        if chunk.offsets[0] > 0 and not _agree(before[-1:], seams[:1], decoding):
+            raise SeamError
+        scores[chunk.sequences] += own.sum() if len(seams) else own
+        before = seams
+        yield result
+
+
+@kernel
+def _agree(earlier: np.ndarray, later: np.ndarray, decoding: bool) -> bool:
+    """Compare the ends of windows with the starts of those that follow them."""
+    for k in range(len(earlier)):
+        for end, start in ((FORWARD_END, FORWARD_START), (BACKWARD_END, BACKWARD_START)):
+            a, b = earlier[k, end], later[k, start]
+            if decoding and end == BACKWARD_END:  # these hold the state on the path
+                if a[0, 0] != b[0, 0]:
+                    return False
+                continue
+            least, most = np.inf, -np.inf
+            for i in range(a.shape[1]):
+                if a[0, i] == b[0, i] == (-np.inf if decoding else 0.0):
+                    continue
+                if decoding:
+                    bits = a[0, i] - b[0, i]
+                else:
+                    bits = math.log2(a[0, i] / b[0, i]) + (a[1, i] - b[1, i])
+                if not abs(bits) < 2000:  # one is impossible, or the difference has no digits left
+                    return False
+                least, most = min(least, bits), max(most, bits)
+            if most - least > (_DECODING_TOLERANCE if decoding else _TOLERANCE):
+                return False
+    return True
