@@ -12,7 +12,7 @@ import numpy as np
 
 from hmmlit.compiled.jit import frozen
 from hmmlit.compiled.simd import LANES
-from hmmlit.emissions.base import Densities, ObservationError
+from hmmlit.emissions.base import Collector, Densities, ObservationError
 from hmmlit.inference import sweep as tasks
 from hmmlit.inference import windows
 from hmmlit.inference.chain import CHUNK_STEPS, Chunk
@@ -80,11 +80,11 @@ class Batch:
 
     def densities(self, steps: slice) -> Densities:
         """Return the densities of some of the steps."""
-        return self.tabulate(self.steps(steps), steps)
+        return self._placing_errors(self.model.emission.tabulate, self.steps(steps), steps)
 
-    def tabulate(self, x: np.ndarray, steps: slice) -> Densities:
-        """Return the densities of steps that are already encoded."""
-        return self._placing_errors(self.model.emission.tabulate, x, steps)
+    def densities_to_count(self, steps: slice) -> tuple[Densities, Collector]:
+        """Also return what turns the posteriors of those steps into the emission's statistics."""
+        return self._placing_errors(self.model.emission.tabulate_to_count, self.steps(steps), steps)
 
     def _placing_errors(self, read: Callable[[Any], Result], x: np.ndarray, steps: slice) -> Result:
         try:

@@ -1,6 +1,7 @@
 """Moving eight rows of a table into the lanes of vectors and back, four columns at a time.
 
-`Rows` is a tuple of eight row numbers. Column j of those rows makes one vector.
+`Rows` is a tuple of eight row numbers. Column j of those rows makes one vector, and those
+vectors lie `pitch` floats apart. A buffer for them has room for a multiple of four.
 """
 
 from typing import Any, TypeAlias
@@ -8,7 +9,18 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from hmmlit.compiled.simd import LANES, VECTOR, call, instruction, nothing, place, shuffle
+from hmmlit.compiled.jit import inline
+from hmmlit.compiled.simd import (
+    LANES,
+    VECTOR,
+    Pointer,
+    advance,
+    call,
+    instruction,
+    nothing,
+    place,
+    shuffle,
+)
 
 Rows: TypeAlias = Any
 COLUMNS = LANES // 2
@@ -23,13 +35,24 @@ def _element(builder: Any, pointer: Any, at: Any) -> Any:
     return builder.load(builder.gep(pointer, [at]))
 
 
+def _at_most(builder: Any, row: Any, last: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", row, last), row, last)
+
+
+@instruction(_ROWS, spread_from=2)
+def consecutive(builder: Any, first: Any, last: Any) -> Any:
+    """Count eight rows from `first`, but not past `last`."""
+    rows = [_at_most(builder, builder.add(first, _INT64(k)), last) for k in range(LANES)]
+    return cgutils.pack_array(builder, rows)
+
+
 @instruction(_ROWS, spread_from=3)
 def stepped(builder: Any, firsts: Any, lasts: Any, t: Any) -> Any:
     """Count `t` rows on from each of eight `firsts`, but not past its `lasts`."""
     rows = []
     for lane in map(_INT64, range(LANES)):
         row, last = builder.add(_element(builder, firsts, lane), t), _element(builder, lasts, lane)
-        rows.append(builder.select(builder.icmp_signed("<", row, last), row, last))
+        rows.append(_at_most(builder, row, last))
     return cgutils.pack_array(builder, rows)
 
 
@@ -69,15 +92,21 @@ def _within(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", counts.type(_LOW), shuffle(builder, counts, counts, [0] * 4))
 
 
-def _halves(builder: Any, values: Any) -> list[Any]:
+def _columns(builder: Any, values: Any, pitch: Any) -> list[Any]:
+    return [place(builder, values, builder.mul(pitch, _INT64(j))) for j in range(COLUMNS)]
+
+
+def _halves(builder: Any, values: Any, pitch: Any) -> list[Any]:
     """Read four columns, and return the eight rows that they make."""
-    columns = [builder.load(place(builder, values, _INT64(j * LANES)), align=8) for j in _LOW]
+    columns = [builder.load(at, align=8) for at in _columns(builder, values, pitch)]
     pairs = _transposed(builder, columns)
     return [shuffle(builder, pair, pair, half) for half in (_LOW, _HIGH) for pair in pairs]
 
 
-@instruction(types.none, spread_from=5)
-def read(builder: Any, table: Any, rows: Any, stride: Any, count: Any, out: Any) -> Any:
+@instruction(types.none, spread_from=6)
+def read_four(
+    builder: Any, table: Any, rows: Any, stride: Any, count: Any, out: Any, pitch: Any
+) -> Any:
     """Write four columns to `out`. Those past `count` are not read, and come out as zeros."""
     mask = _within(builder, count)
     halves = [
@@ -85,25 +114,27 @@ def read(builder: Any, table: Any, rows: Any, stride: Any, count: Any, out: Any)
         for at in _places(builder, table, rows, stride)
     ]
     pairs = [shuffle(builder, halves[k], halves[k + COLUMNS], _LOW + _HIGH) for k in _LOW]
-    for j, column in enumerate(_transposed(builder, pairs)):
-        builder.store(column, place(builder, out, _INT64(j * LANES)), align=8)
+    for column, at in zip(_transposed(builder, pairs), _columns(builder, out, pitch), strict=True):
+        builder.store(column, at, align=8)
     return nothing()
 
 
-@instruction(types.none, spread_from=5)
-def write(builder: Any, table: Any, rows: Any, stride: Any, count: Any, values: Any) -> Any:
+@instruction(types.none, spread_from=6)
+def _write_four(
+    builder: Any, table: Any, rows: Any, stride: Any, count: Any, values: Any, pitch: Any
+) -> Any:
     """Write at most `count` of four columns. If a row comes twice, its first lane is kept."""
     mask, places = _within(builder, count), _places(builder, table, rows, stride)
-    for at, half in reversed(list(zip(places, _halves(builder, values), strict=True))):
+    for at, half in reversed(list(zip(places, _halves(builder, values, pitch), strict=True))):
         call(builder, "llvm.masked.store.v4f64.p0", ir.VoidType(), half, at, _INT32(8), mask)
     return nothing()
 
 
 @instruction(types.none, spread_from=4)
-def add(builder: Any, table: Any, rows: Any, stride: Any, values: Any) -> Any:
+def add_four(builder: Any, table: Any, rows: Any, stride: Any, values: Any) -> Any:
     """Add four columns to the table. A row may come twice."""
     places = _places(builder, table, rows, stride)
-    for at, half in zip(places, _halves(builder, values), strict=True):
+    for at, half in zip(places, _halves(builder, values, _INT64(LANES)), strict=True):
         builder.store(builder.fadd(builder.load(at, align=8), half), at, align=8)
     return nothing()
 
@@ -115,3 +146,19 @@ def write_integers(builder: Any, column: Any, rows: Any, values: Any) -> Any:
     for lane, row in reversed(list(enumerate(cgutils.unpack_tuple(builder, rows)))):
         builder.store(builder.extract_element(integers, _INT32(lane)), builder.gep(column, [row]))
     return nothing()
+
+
+@inline
+def read(table: Pointer, rows: Rows, n_columns: int, out: Pointer, pitch: int) -> None:
+    """Write all the columns of some rows to `out`."""
+    for j in range(0, n_columns, COLUMNS):
+        read_four(advance(table, j), rows, n_columns, n_columns - j, advance(out, j * pitch), pitch)
+
+
+@inline
+def write(table: Pointer, rows: Rows, n_columns: int, values: Pointer, pitch: int) -> None:
+    """Write all the columns of some rows. If a row comes twice, its first lane is kept."""
+    for j in range(0, n_columns, COLUMNS):
+        _write_four(
+            advance(table, j), rows, n_columns, n_columns - j, advance(values, j * pitch), pitch
+        )

@@ -254,7 +254,17 @@ def minimum(builder: Any, a: Any, b: Any) -> Any:
 @instruction(types.boolean)
 def any_greater(builder: Any, a: Any, b: Any) -> Any:
     """Say whether a > b in some lane."""
-    bits = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
+    return _any(builder, builder.fcmp_ordered(">", a, b))
+
+
+@instruction(types.boolean)
+def any_nan(builder: Any, value: Any) -> Any:
+    """Say whether some lane is NaN."""
+    return _any(builder, builder.fcmp_unordered("uno", value, value))
+
+
+def _any(builder: Any, mask: Any) -> Any:
+    bits = builder.bitcast(mask, ir.IntType(LANES))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 

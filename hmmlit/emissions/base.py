@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # Expected counts below this are rounding, not data.
 NEGLIGIBLE = 1e-40
 NO_INDEX = frozen(np.empty(0, np.int64))
+Collector = Callable[[np.ndarray], np.ndarray]
 
 
 class ObservationError(ValueError):
@@ -177,6 +179,13 @@ class Emission(ABC):
                 raise ValueError(f"log_density gave shape {table.shape}, not (steps, states)")
             reject_observations(~(table < np.inf), x, "has a log-density that is NaN or infinite")
         return Densities(frozen(table), True, NO_INDEX)
+
+    def tabulate_to_count(self, x: np.ndarray) -> tuple[Densities, Collector]:
+        """Return the densities, and what makes statistics of a weight for each of their cells."""
+        densities = self.tabulate(x)
+        if len(densities.rows):
+            return densities, cast(Any, self).from_table
+        return densities, partial(self.collect, x)
 
     def collect(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the statistics for `update`, from a weight for each step and state."""

@@ -103,7 +103,7 @@ class Gaussian(VectorEmission):
             (self.n_features * (2 + self._whitening[0].shape[2]), means.shape[1])
         )
         if not self._is_full:
-            gaussian_diagonal.add_moments(x, means, weights, by_state_last)
+            gaussian_diagonal.moments(x, means, weights, by_state_last)
             return by_state_last.T[: self.n_states]
         if np.isnan(x.max(initial=0.0)):
             incomplete = np.isnan(x).any(axis=1)

@@ -1,7 +1,8 @@
 """Diagonal-covariance densities and weighted moments, with one state in each lane.
 
 The parameters here are (D, N), with N padded to whole vectors. Observations are centred before
-anything is squared, so a large offset costs no digits. Missing features are left out.
+anything is squared, so a large offset costs no digits. Missing features are left out. Looking
+for them first would cost a pass over the data, so each kernel assumes none until it meets one.
 """
 
 import numpy as np
@@ -9,14 +10,6 @@ import numpy as np
 from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, kernel
 from hmmlit.compiled.simd import LANES, Pointer, Vector
-
-
-@inline
-def _has_gaps(x: np.ndarray) -> bool:
-    values, found = simd.address(x), False
-    for k in range(x.size):
-        found |= values[k] != values[k]
-    return found
 
 
 @inline
@@ -45,7 +38,20 @@ def log_densities(
     out: np.ndarray,
 ) -> None:
     """Write log N(x_t | state i) to out (T, N). `log_scales` is log(2 pi variance)."""
-    (n_features, width), n, gaps = means.shape, out.shape[1], _has_gaps(x)
+    if not _try_log_densities(x, means, precisions, log_scales, out, False):
+        _try_log_densities(x, means, precisions, log_scales, out, True)
+
+
+@inline
+def _try_log_densities(
+    x: np.ndarray,
+    means: np.ndarray,
+    precisions: np.ndarray,
+    log_scales: np.ndarray,
+    out: np.ndarray,
+    gaps: bool,
+) -> bool:
+    (n_features, width), n = means.shape, out.shape[1]
     for i in range(0, n, LANES):
         constant = simd.splat(0.0)
         for d in range(0 if gaps else n_features):
@@ -59,10 +65,13 @@ def log_densities(
                 state = mean, precision, simd.load(simd.address(log_scales), d * width + i), gaps
                 p, q = _add_cost(p, steps[0][d], state), _add_cost(q, steps[1][d], state)
                 r, s = _add_cost(r, steps[2][d], state), _add_cost(s, steps[3][d], state)
+            if not gaps and simd.any_nan((p + q) + (r + s)):
+                return False
             _put(out, t, i, p)
             _put(out, t + 1, i, q)
             _put(out, t + 2, i, r)
             _put(out, t + 3, i, s)
+    return True
 
 
 @inline
@@ -83,17 +92,26 @@ def _put(out: np.ndarray, t: int, i: int, cost: Vector) -> None:
 
 
 @kernel
-def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """Add each feature's weight, weighted deviation and its square to out (3 D, padded N)."""
-    (n_features, width), n, gaps = means.shape, weights.shape[1], _has_gaps(x)
-    sums = simd.address(out)
+def moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """Write each feature's weight, weighted deviation and its square to out (3 D, padded N)."""
+    if not _try_moments(x, means, weights, out, False):
+        _try_moments(x, means, weights, out, True)
+
+
+@inline
+def _try_moments(
+    x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.ndarray, gaps: bool
+) -> bool:
+    (n_features, width), n, sums = means.shape, weights.shape[1], simd.address(out)
+    for at in range(0, out.size, LANES):
+        simd.store(sums, at, 0.0)
     for i in range(0, n, LANES):
         total = simd.splat(0.0)
         for t in range(0, len(x), 4):
             steps = _four_steps(x, t)
             p, q = _weight(weights, t, i), _weight(weights, t + 1, i)
             r, s = _weight(weights, t + 2, i), _weight(weights, t + 3, i)
-            total = total + ((p + q) + (r + s))
+            total, check = total + ((p + q) + (r + s)), simd.splat(0.0)
             for d in range(n_features):
                 mean, at = simd.load(simd.address(means), d * width + i), 3 * d * width + i
                 moments = (
@@ -109,8 +127,12 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
                     simd.store(sums, at, simd.load(sums, at) + seen)
                 simd.store(sums, at + width, first)
                 simd.store(sums, at + 2 * width, second)
+                check = check + first
+            if not gaps and simd.any_nan(check):
+                return False
         for d in range(0 if gaps else n_features):
-            simd.store(sums, 3 * d * width + i, simd.load(sums, 3 * d * width + i) + total)
+            simd.store(sums, 3 * d * width + i, total)
+    return True
 
 
 @inline

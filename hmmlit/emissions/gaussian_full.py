@@ -5,7 +5,7 @@ Observations are centred before anything is squared, so a large offset costs no 
 
 import numpy as np
 
-from hmmlit.compiled import simd
+from hmmlit.compiled import rows, simd
 from hmmlit.compiled.jit import inline, kernel
 from hmmlit.compiled.memory import allocate
 from hmmlit.compiled.simd import LANES, Pointer, Vector
@@ -15,14 +15,11 @@ Four = tuple[Vector, Vector, Vector, Vector]
 
 
 @inline
-def _read_tile(rows: np.ndarray, start: int, tile: Pointer) -> None:
-    """Copy steps into a tile that has one row for each column; zero past the end."""
-    n_steps, width = rows.shape
+def _read_tile(table: np.ndarray, start: int, tile: Pointer) -> None:
+    """Copy steps into a tile that has one row for each column; the last step fills it up."""
     for t in range(0, _TILE, LANES):
-        first = min(start + t, n_steps - 1) * width
-        for d in range(width):
-            column = simd.gather(simd.address(rows), first + d, width, n_steps - start - t)
-            simd.store(tile, d * _TILE + t, column)
+        steps = rows.consecutive(start + t, len(table) - 1)
+        rows.read(simd.address(table), steps, table.shape[1], simd.advance(tile, t), _TILE)
 
 
 @inline
@@ -58,6 +55,12 @@ def _plus_multiple(sums: Four, a: Four, factor: float) -> Four:
 
 
 @inline
+def _plus_squares(sums: Four, a: Four) -> Four:
+    p, q = simd.multiply_add(a[0], a[0], sums[0]), simd.multiply_add(a[1], a[1], sums[1])
+    return p, q, simd.multiply_add(a[2], a[2], sums[2]), simd.multiply_add(a[3], a[3], sums[3])
+
+
+@inline
 def _times(a: Four, b: Four) -> Four:
     return a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]
 
@@ -72,7 +75,7 @@ def log_densities(
     """
     simd.keep_loops_short()
     n, n_features = means.shape
-    tile, memory = allocate((2 * n_features + 1) * _TILE)
+    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * _TILE)
     centred = simd.advance(tile, n_features * _TILE)
     totals = simd.advance(tile, 2 * n_features * _TILE)
     zeros = simd.splat(0.0), simd.splat(0.0), simd.splat(0.0), simd.splat(0.0)
@@ -89,15 +92,13 @@ def log_densities(
                 for e in range(d + 1):
                     v = _load(centred, e)
                     z, y = _plus_multiple(z, v, row[e]), _plus_multiple(y, v, above[e])
-                total = _plus_multiple(total, _times(z, z), 1.0)
-                total = _plus_multiple(total, _times(y, y), 1.0 if d else 0.0)
-            simd.store(totals, 0, total[0])
-            simd.store(totals, LANES, total[1])
-            simd.store(totals, 2 * LANES, total[2])
-            simd.store(totals, 3 * LANES, total[3])
-            column = simd.advance(simd.address(out), start * n + i)
-            for t in range(min(_TILE, len(x) - start)):
-                column[t * n] = scales[i] - 0.5 * totals[t]
+                total = _plus_squares(total, z)
+                total = _plus_squares(total, y) if d else total
+            for k in range(4):
+                simd.store(totals, i * _TILE + k * LANES, scales[i] - 0.5 * total[k])
+        for t in range(0, min(_TILE, len(x) - start), LANES):
+            steps = rows.consecutive(start + t, len(x) - 1)
+            rows.write(simd.address(out), steps, n, simd.advance(totals, t), _TILE)
     simd.keep_alive(memory)
 
 
@@ -109,17 +110,23 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
     """
     simd.keep_loops_short()
     n, n_features, width = out.shape
-    tile, memory = allocate((2 * n_features + n) * _TILE + out.size * LANES)
+    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * _TILE + out.size * LANES)
     memory.fill(0.0)
     centred = simd.advance(tile, n_features * _TILE)
     weight_tile = simd.advance(centred, n_features * _TILE)
-    sums = simd.advance(weight_tile, n * _TILE)
-    ones = simd.splat(1.0), simd.splat(1.0), simd.splat(1.0), simd.splat(1.0)
+    sums = simd.advance(weight_tile, (n + rows.COLUMNS) * _TILE)
     for start in range(0, len(x), _TILE):
         _read_tile(x, start, tile)
         _read_tile(weights, start, weight_tile)
+        left = len(x) - start
+        real = (
+            simd.first_lanes(left),
+            simd.first_lanes(left - LANES),
+            simd.first_lanes(left - 2 * LANES),
+            simd.first_lanes(left - 3 * LANES),
+        )
         for i in range(n):
-            w = _load(weight_tile, i)
+            w = _times(_load(weight_tile, i), real)
             _centre(tile, simd.advance(simd.address(means), i * n_features), n_features, centred)
             for d in range(n_features - 1, -1, -2):
                 cell = (i * n_features + d) * width
@@ -132,10 +139,11 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
                     _add_to(sums, cell + 2 + e, weighted, v)
                     _add_to(sums, cell - width + 2 + e, above, v)
                 _add_to(sums, cell + 2 + d, weighted, _load(centred, d))
+            _add_to(sums, i * n_features * width, w, real)
             for d in range(n_features):
-                _add_to(sums, (i * n_features + d) * width, w, ones)
                 _add_to(sums, (i * n_features + d) * width + 1, w, _load(centred, d))
     totals = simd.address(out)
     for cell in range(out.size):
-        totals[cell] += simd.lane_sum(simd.load(sums, cell * LANES))
+        own = cell if cell % width else cell - cell % (n_features * width)  # the weights are alike
+        totals[cell] += simd.lane_sum(simd.load(sums, own * LANES))
     simd.keep_alive(memory)

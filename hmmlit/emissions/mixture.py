@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit.checks import finite_array, probability_rows
-from hmmlit.compiled import simd
-from hmmlit.compiled.elementary import LOG_TWO, exp, log2
-from hmmlit.compiled.jit import kernel
-from hmmlit.compiled.memory import allocate
-from hmmlit.compiled.simd import LANES
-from hmmlit.emissions.base import seen_steps
+from hmmlit.compiled.jit import frozen
+from hmmlit.emissions.base import NO_INDEX, Collector, Densities
 from hmmlit.emissions.gaussian import Gaussian, check_covariances
+from hmmlit.emissions.mixture_sums import log_sum, weigh
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
-from hmmlit.emissions.vectors import NO_WEIGHTS, VectorEmission
+from hmmlit.emissions.vectors import VectorEmission
 from hmmlit.inference.sampling import cumulative, draw_from_rows
 
 
@@ -67,7 +64,7 @@ class GaussianMixture(VectorEmission):
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N), with missing features integrated out."""
-        return self._mix(x, NO_WEIGHTS, self.n_states)
+        return self._mix(x, False)[0]
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw observations of shape (T, D)."""
@@ -78,10 +75,12 @@ class GaussianMixture(VectorEmission):
     def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return each component's weight, then its Gaussian statistics, of shape (N, S)."""
         x = self._rows(x)
-        flat = self._mix(x, self._weights(x, weights), self.weights.size)
-        seen = seen_steps(x) if np.isnan(x.max()) else np.ones(len(x))
-        sums = np.column_stack([seen @ flat, self._components.statistics(x, flat)])
-        return self._by_state(sums).reshape(self.n_states, -1)
+        return self._share_out(x, self._mix(x, True)[1], weights)
+
+    def tabulate_to_count(self, x: np.ndarray) -> tuple[Densities, Collector]:
+        """Keep the components' shares from the densities, so as not to work them out again."""
+        table, shares = self._mix(x, True)
+        return Densities(frozen(table), True, NO_INDEX), partial(self._share_out, x, shares)
 
     def maximise(self, statistics: np.ndarray, prior: Prior) -> GaussianMixture:
         """Re-estimate the weights, and each component about its new mean."""
@@ -133,48 +132,18 @@ class GaussianMixture(VectorEmission):
         with np.errstate(divide="ignore"):
             return np.log(self.weights.T.copy())
 
-    def _mix(self, x: np.ndarray, weights: np.ndarray, n_columns: int) -> np.ndarray:
-        terms = self._components.log_density(x).reshape(len(x), *self._log_weights.shape)
-        out = np.empty((len(x), n_columns))
-        _log_sum(terms, self._log_weights, weights, out)
-        return out
+    def _mix(self, x: np.ndarray, with_shares: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the log-densities (T, N) and, if wanted, each component's share (T, C N)."""
+        terms, table = self._components.log_density(x), np.empty((len(x), self.n_states))
+        log_sum(terms, self._log_weights, with_shares, table)
+        return table, terms
+
+    def _share_out(self, x: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        totals = np.empty(shares.shape[1])
+        weigh(x, self._weights(x, weights), shares, totals)
+        sums = np.column_stack([totals, self._components.statistics(x, shares)])
+        return self._by_state(sums).reshape(self.n_states, -1)
 
 
 def _by_component(array: np.ndarray) -> np.ndarray:
     return array.swapaxes(0, 1).reshape(-1, *array.shape[2:])
-
-
-@kernel
-def _log_sum(
-    terms: np.ndarray, log_weights: np.ndarray, weights: np.ndarray, out: np.ndarray
-) -> None:
-    """Write to out (T, N) the log of the weighted sum of exp(terms) (T, C, N) over the components.
-
-    Or, given `weights` (T, N), write to out (T, C N) each term's share of its state's weight.
-    """
-    n_steps, n_components, n = terms.shape
-    parts, memory = allocate(n_components * LANES)
-    for t in range(n_steps):
-        for i in range(0, n, LANES):
-            top, total = simd.splat(-1e308), simd.splat(0.0)
-            for c in range(n_components):
-                term = simd.load_first(
-                    simd.address(terms), (t * n_components + c) * n + i, n - i, 0.0
-                )
-                term = term + simd.load_first(simd.address(log_weights), c * n + i, n - i, 0.0)
-                simd.store(parts, c * LANES, term)
-                top = simd.maximum(top, term)
-            for c in range(n_components):
-                part = exp(simd.load(parts, c * LANES) - top)
-                simd.store(parts, c * LANES, part)
-                total = total + part
-            if len(weights) == 0:
-                simd.store_first(simd.address(out), t * n + i, n - i, top + log2(total) * LOG_TWO)
-                continue
-            scale = simd.load_first(simd.address(weights), t * n + i, n - i, 0.0) / simd.maximum(
-                total, 1.0
-            )
-            for c in range(n_components):
-                share = simd.load(parts, c * LANES) * scale
-                simd.store_first(simd.address(out), (t * n_components + c) * n + i, n - i, share)
-    simd.keep_alive(memory)

@@ -66,22 +66,18 @@ class Abreast(NamedTuple):
         for plane in range(len(table)):
             for i in range(0, self.n_states, COLUMNS):
                 out = simd.advance(spare[plane], i * LANES)
-                lanes_of.read(simd.advance(table[plane], i), rows, stride, COLUMNS, out)
+                lanes_of.read_four(simd.advance(table[plane], i), rows, stride, COLUMNS, out, LANES)
         return spare
 
     def read_rows(self, table: Pointer, rows: Rows, fill: float, out: Pointer) -> None:
-        n = self.n_states
-        for i in range(0, n, COLUMNS):
-            lanes_of.read(simd.advance(table, i), rows, n, n - i, simd.advance(out, i * LANES))
+        lanes_of.read(table, rows, self.n_states, out, LANES)
 
     def write_rows(self, table: Pointer, rows: Rows, values: Pointer) -> None:
-        n = self.n_states
-        for i in range(0, n, COLUMNS):
-            lanes_of.write(simd.advance(table, i), rows, n, n - i, simd.advance(values, i * LANES))
+        lanes_of.write(table, rows, self.n_states, values, LANES)
 
     def add_to_rows(self, table: Pointer, rows: Rows, stride: int, values: Pointer) -> None:
         for i in range(0, self.n_states, COLUMNS):
-            lanes_of.add(simd.advance(table, i), rows, stride, simd.advance(values, i * LANES))
+            lanes_of.add_four(simd.advance(table, i), rows, stride, simd.advance(values, i * LANES))
 
     def write_states(self, paths: Pointer, t: int, states: Vector) -> None:
         lanes_of.write_integers(paths, lanes_of.stepped(self.firsts, self.lasts, t), states)

@@ -47,18 +47,13 @@ def expected_counts(model: HMM, data: Any, weights: ArrayLike | None = None) -> 
     chosen = sequence_weights(weights, len(batch.sequences))
 
     def count(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> list[np.ndarray]:
-        x = batch.steps(chunk.steps)
-        densities = batch.tabulate(x, chunk.steps)
+        densities, collect = batch.densities_to_count(chunk.steps)
         posteriors = np.zeros(densities.table.shape)
         own = chosen[chunk.sequences]
         if len(own) and len(seams):  # each window has its sequence's weight
             own = frozen(own.repeat(len(seams)))
         moves = batch.sweep(COUNT, densities, chunk.offsets, scores, posteriors, own, seams=seams)
-        if len(densities.rows):
-            statistics = model.emission.from_table(posteriors)
-        else:
-            statistics = model.emission.collect(x, posteriors)
-        return [moves, statistics]
+        return [moves, collect(posteriors)]
 
     scores, (moves, statistics) = batch.infer(count)
     batch.require_possible(scores)
