@@ -106,11 +106,12 @@ class Batch:
         """
         chain, scores = self.model._chain, np.empty(len(self.offsets) - 1)
         if self.n_steps >= windows.SHORTEST and not chain.is_left_right:
-            work = chain.step_work + self.model._density_work
+            extra = self.model._density_work
             for margin in windows.MARGINS:
-                if not (chunks := windows.cut(chain, self.offsets, work, margin, lookahead)):
+                if not (chunks := windows.cut(chain, self.offsets, extra, margin, lookahead)):
                     break
                 with contextlib.suppress(windows.SeamError):
+                    work = chain.step_work + extra
                     results = windows.run(job, chunks, work, chain.n_states, decoding, scores)
                     return scores, add_up(results)
         return scores, add_up(

@@ -14,7 +14,6 @@ from hmmlit.batch import Batch
 from hmmlit.checks import distinct_labels, probability_rows
 from hmmlit.compiled.jit import frozen
 from hmmlit.emissions.base import Emission, Immutable
-from hmmlit.emissions.categorical import Categorical
 from hmmlit.forecasts import Forecast, Stream, forecast_from
 from hmmlit.inference.chain import Chain
 from hmmlit.inference.sampling import cumulative
@@ -287,8 +286,8 @@ class HMM(Immutable):
 
     @cached_property
     def _density_work(self) -> int:
-        """Roughly the clock cycles that one step's densities take."""
-        if isinstance(self.emission, Categorical):
+        """Roughly the clock cycles that one step's densities take; none to look them up."""
+        if hasattr(self.emission, "from_table") and self.emission.n_features in (None, 1):
             return 0
         return 30 + sum(array.size for array in self.emission.parameters.values()) // 16
 

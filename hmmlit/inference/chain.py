@@ -1,5 +1,6 @@
 """A Markov chain laid out for the kernels, and how a batch of sequences is shared among threads."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -45,15 +46,26 @@ class Chain:
         """Whether no state can be returned to, in which case the start is never forgotten."""
         return bool(((self.transition > 0).argmax(axis=1) >= np.arange(self.n_states)).all())
 
-    def chunk_size(self, total: int, work: int) -> int:
-        """Choose the steps in a chunk, for `total` steps that each cost `work`."""
-        return max(WORTH_A_THREAD // work, min(total // 8, CHUNK_STEPS), 1)
+    def chunk_size(self, total: int, extra_work: int) -> int:
+        """Choose the steps in a chunk, for `total` steps that each cost `extra_work` beside ours.
+
+        Each chunk costs time in Python, which threads cannot share, and a large one keeps the other
+        threads waiting at the end. Their number grows as a square root, to balance the two.
+        """
+        threads_worth = total * (self.step_work + extra_work) / WORTH_A_THREAD
+        count = 2 ** round(math.log2(max(threads_worth / 2, 4)) / 2)
+        most = CHUNK_STEPS if extra_work else 4 * CHUNK_STEPS  # there are no densities to cache
+        return math.ceil(total / max(count, 2 * math.ceil(total / (2 * most))))
 
     def cut(self, offsets: np.ndarray, first: int, last: int, size: int) -> list[Chunk]:
         """Cut the sequences from `first` up to `last` into chunks of about `size` steps."""
-        cuts = offsets.searchsorted(np.arange(offsets[first], offsets[last], size))
-        if last - first >= 2 * LANES:
-            cuts -= (cuts - first) % LANES
+        unit = LANES  # whole groups, so that no lane is idle
+        if last - first < 2 * LANES:  # too few for that, and smaller chunks share them out better
+            unit, size = 1, max(size // 4, min(size, WORTH_A_THREAD // self.step_work))
+        # Each sequence or group goes to the chunk in which its middle lies.
+        starts = offsets[first : last + 1 : unit]
+        wanted = np.arange(2 * starts[0], 2 * offsets[last], 2 * size)
+        cuts = first + unit * (starts[:-1] + starts[1:]).searchsorted(wanted)
         edges = sorted({*cuts.tolist(), last})
         return [
             Chunk(slice(a, b), slice(start, stop), frozen(offsets[a : b + 1] - start))
@@ -71,7 +83,9 @@ class Chain:
         work = self.step_work + extra_work
         if total * work < 2 * WORTH_A_THREAD or (count == 1 and total * work < WORTH_AN_INTERRUPT):
             return iter((function(Chunk(slice(0, count), slice(0, total), offsets)),))
-        return run_all(function, self.cut(offsets, 0, count, self.chunk_size(total, work)), work)
+        return run_all(
+            function, self.cut(offsets, 0, count, self.chunk_size(total, extra_work)), work
+        )
 
     def run_chunks(
         self, function: Callable[[Chunk], None], offsets: np.ndarray, extra_work: int = 0

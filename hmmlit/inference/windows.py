@@ -40,17 +40,19 @@ class SeamError(Exception):
     """The chain had not forgotten where a window began."""
 
 
-def cut(chain: Chain, offsets: np.ndarray, work: int, margin: int, lookahead: bool) -> list[Chunk]:
+def cut(
+    chain: Chain, offsets: np.ndarray, extra_work: int, margin: int, lookahead: bool
+) -> list[Chunk]:
     """Return chunks in which the long sequences are windows, or none if there is no long one.
 
-    `work` is what a step costs. Windows have a margin after them too if there is a `lookahead`.
+    A step's densities cost `extra_work`. With `lookahead`, windows have a margin after them too.
     """
-    count, total = len(offsets) - 1, int(offsets[-1])
+    count, total, work = len(offsets) - 1, int(offsets[-1]), chain.step_work + extra_work
     # Many sequences fill the lanes as they are, until they are too long for the cache.
     crowded = min(total // (2 * LANES), CHUNK_STEPS)
     least = max(SHORTEST * margin // MARGINS[0], 4 * WORTH_A_THREAD // work, crowded)
     long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
-    size, chunks = chain.chunk_size(total, work), []
+    size, chunks = chain.chunk_size(total, extra_work), []
     for before, k in pairwise([-1, *long, count] if long else []):
         chunks += chain.cut(offsets, before + 1, k, size)
         if k < count:
@@ -63,7 +65,7 @@ def _windows(k: int, start: int, stop: int, size: int, lead: int, trail: int) ->
     inner = stop - start - 2 * lead
     n_groups = math.ceil(inner / (LANES * _USUAL_WIDTH * lead))
     width = inner // (LANES * n_groups)
-    at_once = LANES * max(size // (LANES * width), 1)
+    at_once = LANES * max(round(size / (LANES * width)), 1)
     edges = start + lead + width * np.arange(LANES * n_groups + 1)
     middle = (edges[w : w + at_once + 1] for w in range(0, len(edges) - 1, at_once))
     for own in (np.array((start, edges[0])), *middle, np.array((edges[-1], stop))):
