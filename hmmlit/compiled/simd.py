@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -219,8 +220,11 @@ def with_lane(builder: Any, value: Any, lane: Any, new: Any) -> Any:
 @instruction(VECTOR)
 def permute(builder: Any, value: Any, lanes: Any) -> Any:
     """Fill each lane from the lane of `value` that `lanes` names there, modulo eight."""
-    numbers = builder.and_(builder.fptosi(lanes, _INTEGERS), _INTEGERS(LANES - 1))
-    chosen = _FLOATS(None)
+    numbers = builder.fptosi(lanes, _INTEGERS)
+    _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    if "+avx512f" in features:  # one instruction, which LLVM does not find inside a loop
+        return call(builder, "llvm.x86.avx512.permvar.df.512", _FLOATS, value, numbers)
+    chosen, numbers = _FLOATS(None), builder.and_(numbers, _INTEGERS(LANES - 1))
     for lane in map(_INT32, range(LANES)):
         found = builder.extract_element(value, builder.extract_element(numbers, lane))
         chosen = builder.insert_element(chosen, found, lane)

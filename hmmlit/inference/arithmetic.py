@@ -7,8 +7,8 @@ pointers (a buffer of numbers); its length says how many floats make a number. S
 are in bits.
 
 Beside the usual operations, `emit` multiplies by a density, and `headroom` falls below `SAFE` where
-a number can no longer be trusted. A step is rescaled by `shift_for` its largest `peak`, once that
-is below `lowest_peak`.
+a number can no longer be relied on; for one that is not above `up_to`, it is `trusted` instead. A
+step is rescaled by `shift_for` its largest `peak`, once that is below `lowest_peak`.
 """
 
 from __future__ import annotations
@@ -25,7 +25,8 @@ from hmmlit.compiled.simd import Pointer, Vector
 Numbers: TypeAlias = Any
 
 # A positive scaled number is never let fall below FLOOR, so zero always means impossible. That
-# errs by at most FLOOR, which is lost in the next sum if that sum is at least SAFE.
+# errs by at most FLOOR, which is lost in the next sum if that sum is at least SAFE. It is also lost
+# in every posterior if what it is multiplied by, on the way back, is at most 1 / SAFE.
 FLOOR = 2.0**-800
 SAFE = 2.0**-600
 # FLOOR times a transition below this can round to zero, so a zero that it feeds proves nothing.
@@ -101,8 +102,8 @@ class Scaled(NamedTuple):
     def inverse(self) -> Scaled:
         return Scaled(1.0 / self.value)
 
-    def headroom(self, trusted_zero: Vector) -> Vector:
-        return simd.where_greater(self.value, 0.0, self.value, trusted_zero)
+    def headroom(self, trusted: Vector, up_to: float) -> Vector:
+        return simd.where_greater(self.value, up_to, self.value, trusted)
 
     def peak(self, density: Scaled) -> Vector:
         return self.value
@@ -193,7 +194,7 @@ class Wide(NamedTuple):
     def inverse(self) -> Wide:
         return Wide(1.0 / self.mantissa, 0.0 - self.exponent)
 
-    def headroom(self, trusted_zero: Vector) -> Vector:
+    def headroom(self, trusted: Vector, up_to: float) -> Vector:
         return simd.splat(1.0)
 
     def peak(self, density: Wide) -> Vector:
@@ -257,7 +258,7 @@ class Best(NamedTuple):
     def summed(self) -> Best:
         return Best(simd.splat(simd.lane_max(self.log)))
 
-    def headroom(self, trusted_zero: Vector) -> Vector:
+    def headroom(self, trusted: Vector, up_to: float) -> Vector:
         return simd.splat(1.0)
 
     def peak(self, density: Best) -> Vector:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer, Vector
-from hmmlit.inference.arithmetic import Numbers, Scaled
+from hmmlit.inference.arithmetic import SAFE, Numbers, Scaled
 from hmmlit.inference.blocks import Blocks, padded
 from hmmlit.inference.densities import densities_at
 from hmmlit.inference.solo import Layout
@@ -49,11 +49,12 @@ def backward(
     weights: Vector,
     counting: bool,
     posteriors: Pointer,
-) -> float:
+) -> tuple[bool, float]:
     """Smooth the group that `forward` has just run, with a weight for each sequence.
 
     With `counting`, adds to the smoother's sums. Writes gamma_t to `posteriors` unless it was
-    added to a shared row of the table. Returns how far any sum of posteriors was from one.
+    added to a shared row of the table. Returns whether the forward pass's floors did no harm,
+    without which all that it wrote is void, and how far any sum of posteriors was from one.
     """
     simd.keep_loops_short()
     task = problem, work, smoother, simd.maximum(weights, _LEAST_WEIGHT), counting, posteriors
@@ -63,15 +64,18 @@ def backward(
 
 
 @inline
-def _backward(task: Any, layout: Layout) -> float:
+def _backward(task: Any, layout: Layout) -> tuple[bool, float]:
     problem, work, smoother, weights, counting, posteriors = task
     beta, gamma, width = smoother.beta, smoother.gamma, layout.width
     stride, pitch = layout.n_states * layout.lanes(), width + LANES if counting else 0
     drift, next_length = 0.0, layout.longest
+    largest, limit = simd.splat(0.0), simd.minimum(weights, 2.0**400) / SAFE
     first_move, own_end = max(problem.lead, 1), layout.longest - problem.trail
     for t in range(layout.longest - 1, problem.lead - 1, -1):
         alphas = work.history.at(t * stride)
         if t + 1 == next_length or t & (_RENORMALISE_EVERY - 1) == 0:
+            if simd.any_greater(largest, limit):
+                return False, 0.0
             drift = max(drift, _normalise(layout, smoother, alphas, weights, t))
             next_length = int(
                 simd.lane_max(simd.where_greater(layout.lengths, t, 0.0, layout.lengths))
@@ -83,7 +87,9 @@ def _backward(task: Any, layout: Layout) -> float:
         for j in range(0, width, LANES):
             alpha, later = alphas.load(j), beta.load(j)
             # The beta of a state that cannot be reached may grow without bound.
-            sent.store(j, later.emit(densities.load(j).shifted(shift)).where_possible(alpha))
+            message = later.emit(densities.load(j).shifted(shift)).where_possible(alpha)
+            sent.store(j, message)
+            largest = simd.maximum(message.to_float(), largest) if len(message) == 1 else largest
             simd.store(gamma, j, alpha.times(later).to_float())
         if t > 0:
             layout.propagate(smoother.transpose, sent, beta)
@@ -102,7 +108,7 @@ def _backward(task: Any, layout: Layout) -> float:
         keep_seam(work.seams, BACKWARD_START, beta, width)
     elif counting:
         layout.add_to_rows(smoother.first, layout.steps(0), 0, gamma)
-    return drift
+    return not simd.any_greater(largest, limit), drift
 
 
 @inline

@@ -13,23 +13,24 @@ from hmmlit.inference.workspace import FORWARD_END, FORWARD_START, Problem, Work
 
 
 @routine
-def forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> bool:
+def forward(problem: Problem, work: Workspace, layout: Layout, keep: bool, lenient: bool) -> bool:
     """Run a group of sequences. Return False as soon as underflow might matter.
 
     Leaves the `scores` and the last `predicted` in the workspace, and with `keep` every alpha and
-    shift on the way.
+    shift on the way. If `lenient`, a small prediction is left for the backward pass to judge.
     """
     simd.keep_loops_short()
     if not problem.indexed:
         convert(layout, problem.table, problem.logarithms, work.table, work.row_shifts)
+    up_to = SAFE if lenient else 0.0
     # The same code twice: with one vector of states, its inner loops are compiled away.
     if layout.lanes() == 1 and len(work.table) == 1 and layout.width == LANES:
-        return _forward(problem, work, layout.with_width(LANES), keep)
-    return _forward(problem, work, layout, keep)
+        return _forward(problem, work, layout.with_width(LANES), keep, up_to)
+    return _forward(problem, work, layout, keep, up_to)
 
 
 @inline
-def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> bool:
+def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool, up_to: float) -> bool:
     predicted, width, stride = work.predicted, layout.width, layout.n_states * layout.lanes()
     for j in range(0, width, LANES):
         predicted.store(j, layout.constant(work.initial, j))
@@ -48,7 +49,7 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> b
             alpha, least = work.history.at(kept * stride), simd.splat(1.0)
             for j in range(0, width, LANES):
                 prediction = predicted.load(j) if j or layout.lanes() > 1 else head
-                least = simd.minimum(least, _headroom(work, layout, prediction, j))
+                least = simd.minimum(least, _headroom(work, layout, prediction, j, up_to))
                 # Shifting the densities, not the product, lets a huge pair cancel exactly.
                 alpha.store(j, prediction.emit(densities.load(j).shifted(shift)))
             # The first step is exempt: an error in pi is no worse than one in alpha.
@@ -62,12 +63,16 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> b
                 bits = row_shifts_at(problem, work, layout, t)
                 row_bits = row_bits + simd.where_greater(ended, 0.0, 0.0, bits)
             t += 1
-        total = predicted.zero()
+        total, least = predicted.zero(), simd.splat(1.0)
         for j in range(0, width, LANES):
             total = total.plus(alpha.load(j))
-            if simd.any_greater(SAFE, _headroom(work, layout, predicted.load(j), j) + ended):
-                return False
-        mantissa, exponent = layout.over_states(total).to_parts()
+            least = simd.minimum(least, _headroom(work, layout, predicted.load(j), j, up_to))
+        total = layout.over_states(total)
+        if simd.any_greater(
+            SAFE, simd.minimum(least, total.headroom(simd.splat(1.0), 0.0)) + ended
+        ):
+            return False
+        mantissa, exponent = total.to_parts()
         bits = log2(mantissa) + (exponent + (step_bits + row_bits))
         score = simd.where_greater(ended, 0.0, score, bits * LOG_TWO)
         if t == problem.lead:
@@ -80,8 +85,8 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool) -> b
 
 
 @inline
-def _headroom(work: Workspace, layout: Layout, prediction: Numbers, j: int) -> Vector:
-    return prediction.headroom(layout.constant(Scaled(work.trusted_zero), j).value)
+def _headroom(work: Workspace, layout: Layout, prediction: Numbers, j: int, up_to: float) -> Vector:
+    return prediction.headroom(layout.constant(Scaled(work.trusted_zero), j).value, up_to)
 
 
 @inline

@@ -9,6 +9,7 @@ from hmmlit.inference.abreast import Abreast
 
 # Scratch integers that `plan` needs, beside two for each sequence.
 N_CLASSES = 16 * 64
+_LARGEST_TRELLIS = 1 << 27  # in floats; a sequence that would make a larger group runs alone
 
 
 @inline
@@ -50,7 +51,7 @@ def plan(
         for m in range(k, k + size):
             length = offsets[order[m] + 1] - offsets[order[m]] + margins
             total, longest = total + length, max(longest, length)
-        if total < enough * longest:
+        if total < enough * longest or longest * n_states * LANES > _LARGEST_TRELLIS:
             size, longest_alone = 1, max(longest_alone, longest)
         else:
             longest_abreast = max(longest_abreast, longest)

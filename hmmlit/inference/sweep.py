@@ -26,6 +26,8 @@ from hmmlit.inference.workspace import (
 )
 
 SCORE, FILTER, LOG_FILTER, POSTERIOR, COUNT = range(5)
+# A group is skipped before it has added to any count, but may spoil the counts of all before it.
+_DONE, _SKIPPED, _SPOILT = range(3)
 
 
 class Results(NamedTuple):
@@ -65,8 +67,7 @@ def sweep(
 def solve(problem: Problem, task: int, weights: Pointer, weighted: bool, out: Results) -> float:
     """Do a task exactly. Return how far any sum of posteriors was from one."""
     simd.keep_loops_short()
-    for k in range(problem.n_sequences):
-        out.scores[k] = np.nan  # marks a sequence that is still to do
+    _mark_as_to_do(problem, out)
     anywhere = out.scores
     done, drift = False, 0.0
     if task != LOG_FILTER:  # the logarithm of a floored share would be far out
@@ -74,6 +75,12 @@ def solve(problem: Problem, task: int, weights: Pointer, weighted: bool, out: Re
     if not done:
         _, drift = _attempt(Wide(anywhere, anywhere), problem, task, weights, weighted, out)
     return drift
+
+
+@inline
+def _mark_as_to_do(problem: Problem, out: Results) -> None:
+    for k in range(problem.n_sequences):
+        out.scores[k] = np.nan
 
 
 @inline
@@ -98,11 +105,15 @@ def _attempt(
             for m in range(1, size if weighted else 0):
                 own = simd.with_lane(own, m, weights[work.order[k + m]])
             if size == 1:
-                exact, error = _run(job, sequence_at(problem, work, k), k, own)
+                outcome, error = _run(job, sequence_at(problem, work, k), k, own)
             else:
-                exact, error = _run(job, group_at(problem, work, k), k, own)
+                outcome, error = _run(job, group_at(problem, work, k), k, own)
             put_seams(problem, work, k)
-            tried, failures, drift = tried + 1, failures + (not exact), max(drift, error)
+            if outcome == _SPOILT:
+                _mark_as_to_do(problem, out)
+                simd.keep_alive(memory)
+                return False, 0.0
+            tried, failures, drift = tried + 1, failures + (outcome == _SKIPPED), max(drift, error)
         k += size
     if task < POSTERIOR and problem.n_sequences == 1 and failures == 0:
         _write_carry(problem, work.predicted, smoother, out.chain)
@@ -113,16 +124,18 @@ def _attempt(
 
 
 @inline
-def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[bool, float]:
+def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[int, float]:
     problem, work, smoother, task, out = job
-    if not forward(problem, work, layout, task != SCORE):
-        return False, 0.0
+    # Windows are compared by their predictions, so those must be exact as they are.
+    if not forward(problem, work, layout, task != SCORE, task >= POSTERIOR and not problem.joined):
+        return _SKIPPED, 0.0
     possible = put_scores(work, k, out.scores)
     if task >= POSTERIOR and possible:
-        return True, backward(problem, work, layout, smoother, weights, task == COUNT, out.values)
+        exact, drift = backward(problem, work, layout, smoother, weights, task == COUNT, out.values)
+        return _DONE if exact else _SPOILT, drift
     if SCORE < task < POSTERIOR:
         _write_filter(layout, problem.lead, work.history, smoother, task == LOG_FILTER, out.values)
-    return True, 0.0
+    return _DONE, 0.0
 
 
 @inline
@@ -144,7 +157,7 @@ def _prepare_smoother(
             for e in range(own_starts[j // LANES], own_starts[j // LANES + 1]):
                 a = simd.gather(problem.transition, j * n + sources[e], n, n - j)
                 entries.store(e * LANES, entries.from_float(a))
-    if with_transpose and len(entries) > 1:
+    if with_transpose and len(entries) > 1 and work.vector_size > width:
         list_columns(transpose, entries[0], n)
     return Smoother(
         transpose,

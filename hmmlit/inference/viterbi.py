@@ -65,7 +65,7 @@ def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
 @routine
 def _decode(problem: Problem, work: Workspace, layout: Layout, paths: Pointer) -> None:
     simd.keep_loops_short()
-    forward(problem, work, layout, True)
+    forward(problem, work, layout, True, False)
     states, next_length = simd.splat(-1.0), layout.longest  # -1 until a sequence's last step
     own_end = layout.longest - problem.trail
     for t in range(layout.longest - 1, max(problem.lead - 2, -1), -1):
@@ -112,7 +112,7 @@ def _predecessors(work: Workspace, layout: Layout, deltas: Best, states: Vector)
             lead = _challenge(lead, moves + layout.state(deltas, sources[e]).log, sources[e])
         # One sequence works out the whole block, so that no step waits for the one after it.
         chosen = simd.from_bits(lead[1])
-        chosen = chosen if layout.lanes() > 1 else simd.permute(chosen, states)
+        chosen = chosen if layout.lanes() > 1 else simd.permute(chosen, simd.first_lane(states))
         found = simd.where_greater(inside, 0.0, chosen, found)
     return found
 

@@ -161,7 +161,7 @@ def prepare(
     n, width, count = problem.n_states, padded(problem.n_states), problem.n_sequences
     columns = 2 * LANES + 2 * count + N_CLASSES
     places = columns + 2 * n + 1
-    n_places = problem.starts[2 * width // LANES] * LANES if len(kind) > 1 else 0
+    n_places = problem.starts[2 * width // LANES] * LANES if len(kind) > 1 and count > 1 else 0
     integers = np.empty(places + n_places + 1, np.int64)
     ends = simd.address(integers)
     order, sizes = simd.advance(ends, 2 * LANES), simd.advance(ends, 2 * LANES + count)
@@ -211,7 +211,7 @@ def prepare(
     for j in range(spare_floats, row_shifts, LANES):
         simd.store(floats, j, 0.0)
     _convert_chain(problem, work)
-    if len(kind) > 1:
+    if len(kind) > 1 and longest_abreast:
         work.matrix.columns[0] = 0
         list_columns(work.matrix, numbers[0], n)
     if problem.indexed:

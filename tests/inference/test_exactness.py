@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 
@@ -14,12 +15,14 @@ LEFT_RIGHT = hl.HMM([1, 0], [[0.5, 0.5], [0, 1]], hl.Categorical([[0.01, 0.99], 
 
 def assert_exact(model, x):
     total, filtered, posterior, pairs = high_precision(model, x)
-    for data in ([x], [x[:3], x, x[:1], x]):  # alone, and in a group
+    for data in ([x], [x[:3], x, x[:1], x, x[:-1], x, x]):  # alone, and side by side
         k = len(data) - 1
         assert model.log_likelihood(data)[k] == pytest.approx(total, rel=1e-12)
         np.testing.assert_allclose(model.filter(data)[k], filtered, rtol=0, atol=1e-11)
         np.testing.assert_allclose(model.posterior(data)[k], posterior, rtol=0, atol=1e-11)
-    np.testing.assert_allclose(expected_counts(model, x).transition, pairs, rtol=1e-10, atol=1e-11)
+        counts = expected_counts(model, data, np.arange(k + 1) == k)
+        assert counts.log_likelihood == pytest.approx(total, rel=1e-12)
+        np.testing.assert_allclose(counts.transition, pairs, rtol=1e-10, atol=1e-11)
     stream = model.stream()
     pieces = [stream.update(piece) for piece in np.array_split(x, min(7, len(x)))]
     np.testing.assert_allclose(np.vstack(pieces), filtered, rtol=0, atol=1e-11)
@@ -32,6 +35,11 @@ def test_a_state_that_underflows_and_is_needed_later():
     assert LEFT_RIGHT.viterbi(x).path[1000] == 0
     assert not LEFT_RIGHT.sample_paths(x, 20, rng=0)[:, 1000].any()
     assert_exact(LEFT_RIGHT, x)
+
+
+@pytest.mark.parametrize("ones", range(0, 260, 20))
+def test_a_floored_state_that_comes_back_part_of_the_way_or_all_of_it(ones):
+    assert_exact(LEFT_RIGHT, np.repeat([0, 1], [200, ones]))
 
 
 @pytest.mark.parametrize("zeros", range(60, 160, 7))
@@ -90,7 +98,8 @@ def test_scoring_in_pieces_keeps_a_state_that_underflowed_long_ago():
 
 
 @pytest.mark.parametrize("emission", [hl.Poisson([1, 2]), LEFT_RIGHT.emission])
-def test_scoring_needs_no_memory_in_proportion_to_its_input(emission):
+def test_scoring_needs_no_memory_in_proportion_to_its_input(emission, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)  # each thread has a chunk
     model, x = hl.uniform_model(hl.topology.ergodic(2), emission), np.ones(4_000_000, np.int32)
     model.log_likelihood(x[:200_000])
     tracemalloc.start()
