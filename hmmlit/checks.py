@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from hmmlit.limits import MAX_STATES, require_at_most
 
+_WHOLE = (int, np.integer)
+_REAL = (float, int, numbers.Real)  # the first two are much quicker to test for than the third
+
 
 def reject(bad: np.ndarray, array: np.ndarray, name: str, rule: str) -> None:
     """Raise a ValueError about the first entry of `array` at which `bad` is true."""
@@ -56,7 +59,7 @@ def probability_rows(values: ArrayLike, name: str, dimensions: int) -> np.ndarra
 
 def whole_number(value: Any, name: str, least: int = 1) -> int:
     """Return a count that is at least `least`."""
-    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    is_whole = isinstance(value, _WHOLE) and not isinstance(value, bool)
     if not is_whole or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
@@ -64,7 +67,7 @@ def whole_number(value: Any, name: str, least: int = 1) -> int:
 
 def non_negative(value: Any, name: str) -> float:
     """Return a finite number that is not below zero."""
-    if not isinstance(value, float | int | numbers.Real) or not 0 <= float(value) < np.inf:
+    if not isinstance(value, _REAL) or not 0 <= float(value) < np.inf:
         raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}")
     return float(value)
 

@@ -28,9 +28,11 @@ class Sample(NamedTuple):
 
 def draw_sequences(model: HMM, length: Any, n_sequences: int | None, rng: Seed) -> Sample:
     """Do the work of `HMM.sample`."""
-    offsets = _sample_offsets(length, n_sequences, model.emission.n_features or 1)
+    one_length = isinstance(length, int) or np.ndim(length) == 0
+    size = model.emission.n_features or 1
+    offsets = (_equal_offsets if one_length else _given_offsets)(length, n_sequences, size)
     generator = np.random.default_rng(rng)
-    uniforms = generator.random(offsets[-1])
+    uniforms = generator.random(offsets.item(-1))
     states = np.empty(len(uniforms), np.int64)
 
     def run(chunk: Chunk) -> None:
@@ -38,7 +40,7 @@ def draw_sequences(model: HMM, length: Any, n_sequences: int | None, rng: Seed) 
 
     model._chain.run_chunks(run, offsets)
     observations = np.asarray(model.emission.sample(states, generator))
-    if n_sequences is None and np.ndim(length) == 0:
+    if n_sequences is None and one_length:
         return Sample(observations, states)
     return Sample(Sequences.wrap(observations, offsets), Sequences.wrap(states, offsets))
 
@@ -61,12 +63,14 @@ def draw_paths(model: HMM, data: Any, n: int, rng: Seed) -> Any:
     return np.split(paths.T, batch.offsets[1:-1], axis=1) if batch.many else paths.T
 
 
-def _sample_offsets(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
-    if np.ndim(length) == 0:
-        count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
-        length = whole_number(length, "length")
-        require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
-        return frozen(np.arange(0, length * count + 1, length))
+def _equal_offsets(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
+    count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
+    length = whole_number(length, "length")
+    require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
+    return frozen(np.arange(0, length * count + 1, length))
+
+
+def _given_offsets(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
     if n_sequences not in (None, len(length)):
         raise ValueError(f"there are {len(length)} lengths, but n_sequences is {n_sequences}")
     require_at_most(np.sum(length, dtype=float) * n_features, MAX_CELLS, "sampled values")

@@ -119,6 +119,8 @@ def _register_method(name: str, example: Callable[..., Any]) -> None:
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """Return a read-only view. Inputs are passed so, as numba compiles anew for writable ones."""
+    if not array.flags.writeable:
+        return array
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)  # not by keyword, which takes longer than the rest of this function
     return view

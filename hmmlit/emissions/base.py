@@ -54,10 +54,13 @@ class Immutable:
     def _trusting(self, **changes: Any) -> Self:
         """Copy with changes that are known to be valid, and without what was worked out."""
         new = object.__new__(type(self))
-        vars(new).update({k: v for k, v in vars(self).items() if k[0] != "_"})
+        state = vars(new)
+        for name, value in vars(self).items():
+            if name[0] != "_":
+                state[name] = value
         for name, value in changes.items():
             is_array = isinstance(value, np.ndarray)
-            vars(new)[name] = frozen(np.ascontiguousarray(value)) if is_array else value
+            state[name] = frozen(np.ascontiguousarray(value)) if is_array else value
         return new
 
 

@@ -50,7 +50,7 @@ def cut(
     count, total, work = len(offsets) - 1, int(offsets[-1]), chain.step_work + extra_work
     # Many sequences fill the lanes as they are, until they are too long for the cache.
     crowded = min(total // (2 * LANES), CHUNK_STEPS)
-    least = max(SHORTEST * margin // MARGINS[0], 4 * WORTH_A_THREAD // work, crowded)
+    least = max(SHORTEST * margin // MARGINS[0], (4 - 2 * lookahead) * WORTH_A_THREAD // work, crowded)
     long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
     size, chunks = chain.chunk_size(total, extra_work), []
     for before, k in pairwise([-1, *long, count] if long else []):
