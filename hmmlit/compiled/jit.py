@@ -48,12 +48,16 @@ class _KernelCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         """Pause the garbage collector, which would spend seconds on the compiler's live objects."""
         was_enabled = gc.isenabled()
-        gc.disable()
         try:
+            gc.disable()
             return super().compile_extra(function)
         finally:
             if was_enabled:
                 gc.enable()
+
+    # CPython maps and unmaps memory whenever its call stack crosses the end of a 16 kB block, which
+    # the compiler's recursion does endlessly. A large frame opens a block with room to spare.
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=1 << 16)
 
 
 _COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -122,5 +126,5 @@ def frozen(array: np.ndarray) -> np.ndarray:
     if not array.flags.writeable:
         return array
     view = array.view()
-    view.setflags(False)  # not by keyword, which takes longer than the rest of this function
+    view.setflags(write=False)
     return view

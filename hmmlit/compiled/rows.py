@@ -9,25 +9,26 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from hmmlit.compiled.jit import inline
-from hmmlit.compiled.simd import (
+from hmmlit.compiled.instructions import (
+    FLOATS,
+    INT32,
     LANES,
     VECTOR,
-    Pointer,
-    advance,
     call,
     instruction,
     nothing,
     place,
     shuffle,
 )
+from hmmlit.compiled.jit import inline
+from hmmlit.compiled.simd import Pointer, advance
 
 Rows: TypeAlias = Any
 COLUMNS = LANES // 2
 
 _ROWS = types.UniTuple(types.int64, LANES)
 _HALF = ir.VectorType(ir.DoubleType(), COLUMNS)
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_INT64 = ir.IntType(64)
 _LOW, _HIGH = list(range(COLUMNS)), list(range(COLUMNS, LANES))
 
 
@@ -66,9 +67,9 @@ def take(builder: Any, index: Any, rows: Any) -> Any:
 @instruction(VECTOR, spread_from=2)
 def pick(builder: Any, column: Any, rows: Any) -> Any:
     """Read one float from each row of a column."""
-    value = ir.VectorType(ir.DoubleType(), LANES)(None)
+    value = FLOATS(None)
     for lane, row in enumerate(cgutils.unpack_tuple(builder, rows)):
-        value = builder.insert_element(value, _element(builder, column, row), _INT32(lane))
+        value = builder.insert_element(value, _element(builder, column, row), INT32(lane))
     return value
 
 
@@ -76,10 +77,11 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     """Transpose the 4 × 4 matrix in the vectors' low halves, and that in their high halves."""
     evens, odds = [0, 8, 2, 10, 4, 12, 6, 14], [1, 9, 3, 11, 5, 13, 7, 15]
     fronts, backs = [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]
+    a, b, c, d = vectors
     pairs = [
-        [shuffle(builder, *vectors[k : k + 2], lanes) for k in (0, 2)] for lanes in (evens, odds)
+        (shuffle(builder, a, b, lanes), shuffle(builder, c, d, lanes)) for lanes in (evens, odds)
     ]
-    return [shuffle(builder, *pair, lanes) for lanes in (fronts, backs) for pair in pairs]
+    return [shuffle(builder, p, q, lanes) for lanes in (fronts, backs) for p, q in pairs]
 
 
 def _places(builder: Any, table: Any, rows: Any, stride: Any) -> list[Any]:
@@ -88,7 +90,7 @@ def _places(builder: Any, table: Any, rows: Any, stride: Any) -> list[Any]:
 
 
 def _within(builder: Any, count: Any) -> Any:
-    counts = builder.insert_element(ir.VectorType(_INT64, COLUMNS)(None), count, _INT32(0))
+    counts = builder.insert_element(ir.VectorType(_INT64, COLUMNS)(None), count, INT32(0))
     return builder.icmp_signed("<", counts.type(_LOW), shuffle(builder, counts, counts, [0] * 4))
 
 
@@ -110,7 +112,7 @@ def read_four(
     """Write four columns to `out`. Those past `count` are not read, and come out as zeros."""
     mask = _within(builder, count)
     halves = [
-        call(builder, "llvm.masked.load.v4f64.p0", _HALF, at, _INT32(8), mask, _HALF(0.0))
+        call(builder, "llvm.masked.load.v4f64.p0", _HALF, at, INT32(8), mask, _HALF(0.0))
         for at in _places(builder, table, rows, stride)
     ]
     pairs = [shuffle(builder, halves[k], halves[k + COLUMNS], _LOW + _HIGH) for k in _LOW]
@@ -126,7 +128,7 @@ def _write_four(
     """Write at most `count` of four columns. If a row comes twice, its first lane is kept."""
     mask, places = _within(builder, count), _places(builder, table, rows, stride)
     for at, half in reversed(list(zip(places, _halves(builder, values, pitch), strict=True))):
-        call(builder, "llvm.masked.store.v4f64.p0", ir.VoidType(), half, at, _INT32(8), mask)
+        call(builder, "llvm.masked.store.v4f64.p0", ir.VoidType(), half, at, INT32(8), mask)
     return nothing()
 
 
@@ -144,7 +146,7 @@ def write_integers(builder: Any, column: Any, rows: Any, values: Any) -> Any:
     """Write a vector of whole numbers to integers. If a row comes twice, its first lane is kept."""
     integers = builder.fptosi(values, ir.VectorType(_INT64, LANES))
     for lane, row in reversed(list(enumerate(cgutils.unpack_tuple(builder, rows)))):
-        builder.store(builder.extract_element(integers, _INT32(lane)), builder.gep(column, [row]))
+        builder.store(builder.extract_element(integers, INT32(lane)), builder.gep(column, [row]))
     return nothing()
 
 

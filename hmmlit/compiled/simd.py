@@ -9,82 +9,29 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
 
-LANES = 8
+from hmmlit.compiled.instructions import (
+    FLOATS,
+    INT32,
+    INTEGERS,
+    LANES,
+    VECTOR,
+    call,
+    instruction,
+    lower,
+    nothing,
+    place,
+    shuffle,
+    spread,
+)
+
 Vector: TypeAlias = Any
 Pointer: TypeAlias = Any
 
-_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
-_INT32 = ir.IntType(32)
-
-
-class _VectorType(types.Type):
-    pass
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
-
-
-VECTOR = _VectorType("Vector")
 _intrinsic: Any = intrinsic  # its stubs do not know that kernels leave out the first argument
-
-
-def shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
-    """Emit a choice of lanes from two vectors, whose lanes are numbered on from a to b."""
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, len(lanes)), lanes))
-
-
-def nothing() -> Any:
-    """Make the result of an instruction that has none."""
-    return ir.Constant(cgutils.voidptr_t, None)
-
-
-def _spread(builder: Any, scalar: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
-    return shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
-
-
-def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    """Emit a call of one of LLVM's own functions."""
-    signature = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
-
-
-def _lower(build: Callable[..., Any], spread_from: int = 0) -> Callable[..., Any]:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = list(args)
-        for i, kind in enumerate(signature.args):
-            if i >= spread_from and isinstance(kind, types.Number):
-                values[i] = _spread(builder, context.cast(builder, args[i], kind, types.float64))
-        return build(builder, *values)
-
-    return generate
-
-
-def instruction(result: Any, spread_from: int = 0) -> Callable[[Callable[..., Any]], Any]:
-    """Turn a function that emits LLVM instructions into one that kernels can call."""
-
-    def decorate(build: Callable[..., Any]) -> Any:
-        class Template(AbstractTemplate):
-            key = build
-
-            def generic(self, args: Any, keywords: Any) -> Any:
-                return result(*map(types.unliteral, args))
-
-        infer_global(build, types.Function(Template))
-        lower_builtin(build, types.VarArg(types.Any))(_lower(build, spread_from))
-        return build
-
-    return decorate
-
 
 for _operator, _name in [
     (operator.add, "fadd"),
@@ -94,7 +41,7 @@ for _operator, _name in [
 ]:
     type_callable(_operator)(lambda context: lambda a, b: VECTOR if VECTOR in (a, b) else None)
     for _kinds in [(VECTOR, VECTOR), (VECTOR, types.Number), (types.Number, VECTOR)]:
-        lower_builtin(_operator, *_kinds)(_lower(getattr(ir.IRBuilder, _name)))
+        lower_builtin(_operator, *_kinds)(lower(getattr(ir.IRBuilder, _name)))
 
 
 @_intrinsic
@@ -133,13 +80,8 @@ def keep_as_branch(builder: Any) -> Any:
     return nothing()
 
 
-def place(builder: Any, pointer: Any, at: Any) -> Any:
-    """Emit the address of a vector."""
-    return builder.bitcast(builder.gep(pointer, [at]), _FLOATS.as_pointer())
-
-
 def _first(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", _INTEGERS(list(range(LANES))), _spread(builder, count))
+    return builder.icmp_signed("<", INTEGERS(list(range(LANES))), spread(builder, count))
 
 
 @instruction(VECTOR, spread_from=2)
@@ -151,25 +93,25 @@ def load(builder: Any, pointer: Any, at: Any) -> Any:
 @instruction(VECTOR, spread_from=3)
 def load_first(builder: Any, pointer: Any, at: Any, count: Any, fill: Any) -> Any:
     """Read at most `count` floats, and take the other lanes from `fill`."""
-    arguments = place(builder, pointer, at), _INT32(8), _first(builder, count), fill
-    return call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
+    arguments = place(builder, pointer, at), INT32(8), _first(builder, count), fill
+    return call(builder, "llvm.masked.load.v8f64.p0", FLOATS, *arguments)
 
 
 @instruction(VECTOR, spread_from=4)
 def gather(builder: Any, pointer: Any, at: Any, stride: Any, count: Any) -> Any:
     """Read at most `count` floats that lie `stride` apart; the other lanes are zero."""
-    value = _FLOATS(None)
+    value = FLOATS(None)
     for lane in map(at.type, range(LANES)):
         inside = builder.select(builder.icmp_signed("<", lane, count), lane, at.type(0))
         place = builder.gep(pointer, [builder.add(at, builder.mul(inside, stride))])
         value = builder.insert_element(value, builder.load(place), lane)
-    return builder.select(_first(builder, count), value, _FLOATS(0.0))
+    return builder.select(_first(builder, count), value, FLOATS(0.0))
 
 
 @instruction(VECTOR, spread_from=1)
 def first_lanes(builder: Any, count: Any) -> Any:
     """Make ones in the first `count` lanes and zeros in the others."""
-    return builder.uitofp(_first(builder, count), _FLOATS)
+    return builder.uitofp(_first(builder, count), FLOATS)
 
 
 @instruction(types.none, spread_from=2)
@@ -182,7 +124,7 @@ def store(builder: Any, pointer: Any, at: Any, value: Any) -> Any:
 @instruction(types.none, spread_from=3)
 def store_first(builder: Any, pointer: Any, at: Any, count: Any, value: Any) -> Any:
     """Write at most `count` floats."""
-    arguments = value, place(builder, pointer, at), _INT32(8), _first(builder, count)
+    arguments = value, place(builder, pointer, at), INT32(8), _first(builder, count)
     call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
     return nothing()
 
@@ -196,36 +138,36 @@ def splat(builder: Any, value: Any) -> Any:
 @instruction(VECTOR, spread_from=1)
 def spread_bits(builder: Any, integer: Any) -> Any:
     """Make eight copies of an integer's bits, to be chosen between but not computed with."""
-    return builder.bitcast(_spread(builder, integer), _FLOATS)
+    return builder.bitcast(spread(builder, integer), FLOATS)
 
 
 @instruction(VECTOR)
 def from_bits(builder: Any, bits: Any) -> Any:
     """Turn the integers that `spread_bits` made into floats."""
-    return builder.sitofp(builder.bitcast(bits, _INTEGERS), _FLOATS)
+    return builder.sitofp(builder.bitcast(bits, INTEGERS), FLOATS)
 
 
 @instruction(types.float64)
 def first_lane(builder: Any, value: Any) -> Any:
     """Read lane 0."""
-    return builder.extract_element(value, _INT32(0))
+    return builder.extract_element(value, INT32(0))
 
 
 @instruction(VECTOR)
 def with_lane(builder: Any, value: Any, lane: Any, new: Any) -> Any:
     """Replace one lane."""
-    return builder.select(builder.fcmp_ordered("==", _FLOATS(list(range(LANES))), lane), new, value)
+    return builder.select(builder.fcmp_ordered("==", FLOATS(list(range(LANES))), lane), new, value)
 
 
 @instruction(VECTOR)
 def permute(builder: Any, value: Any, lanes: Any) -> Any:
     """Fill each lane from the lane of `value` that `lanes` names there, modulo eight."""
-    numbers = builder.fptosi(lanes, _INTEGERS)
+    numbers = builder.fptosi(lanes, INTEGERS)
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
     if "+avx512f" in features:  # one instruction, which LLVM does not find inside a loop
-        return call(builder, "llvm.x86.avx512.permvar.df.512", _FLOATS, value, numbers)
-    chosen, numbers = _FLOATS(None), builder.and_(numbers, _INTEGERS(LANES - 1))
-    for lane in map(_INT32, range(LANES)):
+        return call(builder, "llvm.x86.avx512.permvar.df.512", FLOATS, value, numbers)
+    chosen, numbers = FLOATS(None), builder.and_(numbers, INTEGERS(LANES - 1))
+    for lane in map(INT32, range(LANES)):
         found = builder.extract_element(value, builder.extract_element(numbers, lane))
         chosen = builder.insert_element(chosen, found, lane)
     return chosen
@@ -234,7 +176,7 @@ def permute(builder: Any, value: Any, lanes: Any) -> Any:
 @instruction(VECTOR)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c."""
-    return call(builder, "llvm.fmuladd.v8f64", _FLOATS, a, b, c)
+    return call(builder, "llvm.fmuladd.v8f64", FLOATS, a, b, c)
 
 
 @instruction(VECTOR)
@@ -275,22 +217,22 @@ def _any(builder: Any, mask: Any) -> Any:
 @instruction(VECTOR)
 def nearest_integer(builder: Any, value: Any) -> Any:
     """Round each lane."""
-    return call(builder, "llvm.rint.v8f64", _FLOATS, value)
+    return call(builder, "llvm.rint.v8f64", FLOATS, value)
 
 
 @instruction(VECTOR)
 def power_of_two(builder: Any, exponent: Any) -> Any:
     """Compute 2 ** exponent for whole exponents up to 1023; zero below -1022 and for NaN."""
-    biased = builder.fadd(maximum(builder, exponent, _FLOATS(-1023.0)), _FLOATS(2.0**52 + 1023))
-    return builder.bitcast(builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS(52)), _FLOATS)
+    biased = builder.fadd(maximum(builder, exponent, FLOATS(-1023.0)), FLOATS(2.0**52 + 1023))
+    return builder.bitcast(builder.shl(builder.bitcast(biased, INTEGERS), INTEGERS(52)), FLOATS)
 
 
 @instruction(VECTOR)
 def exponent_of(builder: Any, value: Any) -> Any:
     """Compute floor(log2(value)) for positive normal floats; -1023 for zero."""
-    biased = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS(52))
-    biased = builder.and_(biased, _INTEGERS(0x7FF))  # drops the sign of a negative zero
-    return builder.sitofp(builder.sub(biased, _INTEGERS(1023)), _FLOATS)
+    biased = builder.lshr(builder.bitcast(value, INTEGERS), INTEGERS(52))
+    biased = builder.and_(biased, INTEGERS(0x7FF))  # drops the sign of a negative zero
+    return builder.sitofp(builder.sub(biased, INTEGERS(1023)), FLOATS)
 
 
 def polynomial(coefficients: list[float]) -> Any:
@@ -298,14 +240,14 @@ def polynomial(coefficients: list[float]) -> Any:
 
     @instruction(VECTOR)
     def evaluate(builder: Any, x: Any) -> Any:
-        terms = list(map(_FLOATS, coefficients[1:]))
+        terms = list(map(FLOATS, coefficients[1:]))
         power = x
         while len(terms) > 1:  # in pairs (Estrin's scheme), so that few operations wait for another
             pairs = zip(terms[::2], terms[1::2])
             odd_one = terms[-1:] if len(terms) % 2 else []
             terms = [multiply_add(builder, high, power, low) for low, high in pairs] + odd_one
             power = builder.fmul(power, power)
-        return multiply_add(builder, terms[0], x, _FLOATS(coefficients[0]))
+        return multiply_add(builder, terms[0], x, FLOATS(coefficients[0]))
 
     return evaluate
 
@@ -314,7 +256,7 @@ def _fold(builder: Any, value: Any, combine: Callable[..., Any]) -> Any:
     for distance in (4, 2, 1):
         partner = shuffle(builder, value, value, [lane ^ distance for lane in range(LANES)])
         value = combine(builder, value, partner)
-    return builder.extract_element(value, _INT32(0))
+    return builder.extract_element(value, INT32(0))
 
 
 @instruction(types.float64)

@@ -1,43 +1,24 @@
 """The backward recursion, which turns the kept alphas into posteriors and expected counts."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from hmmlit.compiled import simd
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import SAFE, Numbers, Scaled
-from hmmlit.inference.blocks import Blocks, padded
+from hmmlit.inference.blocks import padded
 from hmmlit.inference.densities import densities_at
-from hmmlit.inference.solo import Layout
-from hmmlit.inference.workspace import BACKWARD_END, BACKWARD_START, Problem, Workspace, keep_seam
+from hmmlit.inference.problem import Problem
+from hmmlit.inference.seams import BACKWARD_END, BACKWARD_START, keep_seam
+from hmmlit.inference.smoother import Smoother
+from hmmlit.inference.solo import Layout, longest_up_to
+from hmmlit.inference.workspace import Workspace
 
 # Transitions are counted for this many steps at once, so that their sums stay in registers.
 TILE = 32
 # Rounding lets the posteriors' sum drift from one; it is put back this often (a power of two).
 _RENORMALISE_EVERY = 256
 _LEAST_WEIGHT = 2.0**-300  # stands in for zero, which could not be renormalised
-
-
-class Smoother(NamedTuple):
-    """What the backward pass needs beside the forward pass's workspace."""
-
-    transpose: Blocks
-    pairs: Blocks  # the sum of xi_t(i, j) / a_ij, so that A is multiplied in only once
-    ones: Numbers  # one for each state, zero for the padding
-    beta: Numbers
-    messages: Numbers  # b(x_t) * beta_t, for the steps of a tile
-    gamma: Pointer
-    first: Pointer  # the sum of gamma_1
-    by_row: Pointer  # the sum of gamma_t for each row of the table
-
-
-@inline
-def mass(layout: Layout, vector: Numbers, ones: Numbers) -> Numbers:
-    """Sum a state vector for each sequence."""
-    total = vector.zero()
-    for j in range(0, layout.width, LANES):
-        total = total.plus_product(vector.load(j), layout.constant(ones, j))
-    return layout.over_states(total)
 
 
 @routine
@@ -77,9 +58,7 @@ def _backward(task: Any, layout: Layout) -> tuple[bool, float]:
             if simd.any_greater(largest, limit):
                 return False, 0.0
             drift = max(drift, _normalise(layout, smoother, alphas, weights, t))
-            next_length = int(
-                simd.lane_max(simd.where_greater(layout.lengths, t, 0.0, layout.lengths))
-            )
+            next_length = longest_up_to(layout, t)
         densities = densities_at(problem, work, layout, t)
         shift = layout.state(Scaled(work.step_shifts), t).value
         slot = (t - first_move) & (TILE - 1)

@@ -14,10 +14,11 @@ from hmmlit.compiled.elementary import BITS_PER_NAT
 from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import Numbers, Scaled
+from hmmlit.inference.problem import Problem
 from hmmlit.inference.solo import Layout
 
 if TYPE_CHECKING:
-    from hmmlit.inference.workspace import Problem, Workspace
+    from hmmlit.inference.workspace import Workspace
 
 
 @routine

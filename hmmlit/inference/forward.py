@@ -8,8 +8,10 @@ from hmmlit.compiled.jit import inline, routine
 from hmmlit.compiled.simd import LANES, Vector
 from hmmlit.inference.arithmetic import SAFE, Numbers, Scaled
 from hmmlit.inference.densities import convert, densities_at, row_shifts_at
+from hmmlit.inference.problem import Problem
+from hmmlit.inference.seams import FORWARD_END, FORWARD_START, keep_seam
 from hmmlit.inference.solo import Layout
-from hmmlit.inference.workspace import FORWARD_END, FORWARD_START, Problem, Workspace, keep_seam
+from hmmlit.inference.workspace import Workspace
 
 
 @routine
@@ -39,7 +41,7 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool, up_t
     step_bits = row_bits = score = margin_score = simd.splat(0.0)
     t = 0
     while t < layout.longest:  # from one sequence's or margin's end to the next
-        ended = simd.where_greater(layout.lengths, t, 0.0, np.inf)
+        ended = simd.where_greater(layout.lengths, t, 0.0, np.inf)  # added, it hides a lane
         stop = int(-simd.lane_max(0.0 - layout.lengths - ended))
         stop = min(stop, problem.lead if t < problem.lead else own_end if t < own_end else stop)
         while t < stop:
@@ -68,9 +70,8 @@ def _forward(problem: Problem, work: Workspace, layout: Layout, keep: bool, up_t
             total = total.plus(alpha.load(j))
             least = simd.minimum(least, _headroom(work, layout, predicted.load(j), j, up_to))
         total = layout.over_states(total)
-        if simd.any_greater(
-            SAFE, simd.minimum(least, total.headroom(simd.splat(1.0), 0.0)) + ended
-        ):
+        least = simd.minimum(least, total.headroom(simd.splat(1.0), 0.0))
+        if simd.any_greater(SAFE, least + ended):
             return False
         mantissa, exponent = total.to_parts()
         bits = log2(mantissa) + (exponent + (step_bits + row_bits))
@@ -97,9 +98,8 @@ def _choose_shift(
     peak = head.peak(densities.load(0))
     for j in range(LANES, layout.width, LANES):
         peak = simd.maximum(peak, predicted.load(j).peak(densities.load(j)))
-    if not layout.any_largest_below(
-        simd.where_greater(ended, 0.0, 1.0, peak), predicted.lowest_peak()
-    ):
+    watched = simd.where_greater(ended, 0.0, 1.0, peak)
+    if not layout.any_largest_below(watched, predicted.lowest_peak()):
         return simd.splat(0.0)
     simd.keep_as_branch()
     return simd.where_greater(ended, 0.0, 0.0, predicted.shift_for(layout.largest(peak)))

@@ -15,7 +15,7 @@ _LARGEST_TRELLIS = 1 << 27  # in floats; a sequence that would make a larger gro
 @inline
 def _length_class(length: int) -> int:
     """Number the lengths in steps of a sixteenth, by the leading bits of a float."""
-    return (np.float64(length).view(np.int64) >> 48) - 16 * 1023
+    return int(np.float64(length).view(np.int64) >> 48) - 16 * 1023
 
 
 @routine

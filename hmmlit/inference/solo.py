@@ -24,6 +24,12 @@ def solo(n_states: int, first: int, length: int) -> Solo:
     return Solo(n_states, padded(n_states), length, simd.splat(length), first)
 
 
+@inline
+def longest_up_to(layout: Layout, limit: int) -> int:
+    """Find the greatest length in either layout that is at most `limit`; zero if there is none."""
+    return int(simd.lane_max(simd.where_greater(layout.lengths, limit, 0.0, layout.lengths)))
+
+
 @inline_methods
 class Solo(NamedTuple):
     """The layout of one sequence."""

@@ -10,20 +10,14 @@ from hmmlit.compiled.elementary import LOG_TWO, log2
 from hmmlit.compiled.jit import inline, kernel, routine
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import Numbers, Scaled, Wide
-from hmmlit.inference.backward import TILE, Smoother, backward, mass
-from hmmlit.inference.blocks import Blocks, list_columns, padded
+from hmmlit.inference.backward import TILE, backward
+from hmmlit.inference.blocks import padded
 from hmmlit.inference.forward import forward
+from hmmlit.inference.problem import Problem, pose
+from hmmlit.inference.seams import put_seams
+from hmmlit.inference.smoother import Smoother, add_counts, mass, prepare_smoother
 from hmmlit.inference.solo import Layout, solo
-from hmmlit.inference.workspace import (
-    Problem,
-    Workspace,
-    group_at,
-    pose,
-    prepare,
-    put_scores,
-    put_seams,
-    sequence_at,
-)
+from hmmlit.inference.workspace import group_at, prepare, put_scores, sequence_at
 
 SCORE, FILTER, LOG_FILTER, POSTERIOR, COUNT = range(5)
 # A group is skipped before it has added to any count, but may spoil the counts of all before it.
@@ -93,7 +87,7 @@ def _attempt(
     n_vectors = TILE + 1 if task == COUNT else 2
     n_spare, n_floats = width + n_entries * LANES, (1 + n_rows) * width
     work, memory = prepare(kind, problem, task != SCORE, n_vectors, n_spare, n_floats)
-    smoother = _prepare_smoother(problem, work, n_spare, n_floats, task >= POSTERIOR)
+    smoother = prepare_smoother(problem, work, n_spare, n_floats, task >= POSTERIOR)
     job = problem, work, smoother, task, out
 
     k = tried = failures = 0
@@ -108,7 +102,7 @@ def _attempt(
                 outcome, error = _run(job, sequence_at(problem, work, k), k, own)
             else:
                 outcome, error = _run(job, group_at(problem, work, k), k, own)
-            put_seams(problem, work, k)
+            put_seams(problem, work.seams, simd.advance(work.order, k), work.sizes[k])
             if outcome == _SPOILT:
                 _mark_as_to_do(problem, out)
                 simd.keep_alive(memory)
@@ -118,7 +112,7 @@ def _attempt(
     if task < POSTERIOR and problem.n_sequences == 1 and failures == 0:
         _write_carry(problem, work.predicted, smoother, out.chain)
     if task == COUNT:
-        _add_counts(problem, work, smoother, n_rows, out)
+        add_counts(problem, work, smoother, n_rows, out.chain, out.values)
     simd.keep_alive(memory)
     return failures == 0, drift
 
@@ -136,39 +130,6 @@ def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[int, float]
     if SCORE < task < POSTERIOR:
         _write_filter(layout, problem.lead, work.history, smoother, task == LOG_FILTER, out.values)
     return _DONE, 0.0
-
-
-@inline
-def _prepare_smoother(
-    problem: Problem, work: Workspace, n_spare: int, n_floats: int, with_transpose: bool
-) -> Smoother:
-    n, width, (starts, sources, _, columns, places) = (
-        problem.n_states,
-        padded(problem.n_states),
-        work.matrix,
-    )
-    # The blocks' entries are numbered on from the matrix to its transpose: they share a buffer.
-    entries = work.spare.at(width)
-    own_starts, own_columns = simd.advance(starts, width // LANES), simd.advance(columns, n)
-    transpose = Blocks(own_starts, sources, entries, own_columns, places)
-    for j in range(0, width, LANES):
-        work.spare.store(j, entries.from_float(simd.first_lanes(n - j)))
-        if with_transpose:
-            for e in range(own_starts[j // LANES], own_starts[j // LANES + 1]):
-                a = simd.gather(problem.transition, j * n + sources[e], n, n - j)
-                entries.store(e * LANES, entries.from_float(a))
-    if with_transpose and len(entries) > 1 and work.vector_size > width:
-        list_columns(transpose, entries[0], n)
-    return Smoother(
-        transpose,
-        Blocks(starts, sources, entries, columns, places),
-        work.spare,
-        work.spare.at(n_spare),
-        work.spare.at(n_spare + work.vector_size),
-        simd.advance(work.spare_floats, n_floats),
-        work.spare_floats,
-        simd.advance(work.spare_floats, width),
-    )
 
 
 @inline
@@ -196,18 +157,3 @@ def _write_carry(problem: Problem, predicted: Numbers, smoother: Smoother, out: 
         mantissa, exponent = predicted.load(j).times(scale).to_parts()
         simd.store_first(out, j, n - j, mantissa)
         simd.store_first(out, n + j, n - j, exponent)
-
-
-@inline
-def _add_counts(
-    problem: Problem, work: Workspace, smoother: Smoother, n_rows: int, out: Results
-) -> None:
-    n, width, transitions = problem.n_states, padded(problem.n_states), work.matrix.weights
-    for i in range(n):
-        out.chain[i] += smoother.first[i]
-    for at in range(0, problem.starts[width // LANES] * LANES, LANES):
-        expected = smoother.pairs.weights.load(at).times(transitions.load(at)).to_float()
-        simd.store(out.chain, n + at, simd.load(out.chain, n + at) + expected)
-    for row in range(n_rows):
-        for i in range(n):
-            out.values[row * n + i] += smoother.by_row[row * width + i]

@@ -7,19 +7,10 @@ from hmmlit.compiled.jit import inline, kernel, routine
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 from hmmlit.inference.arithmetic import Best
 from hmmlit.inference.forward import forward
-from hmmlit.inference.solo import Layout
-from hmmlit.inference.workspace import (
-    BACKWARD_END,
-    BACKWARD_START,
-    Problem,
-    Workspace,
-    group_at,
-    pose,
-    prepare,
-    put_scores,
-    put_seams,
-    sequence_at,
-)
+from hmmlit.inference.problem import Problem, pose
+from hmmlit.inference.seams import BACKWARD_END, BACKWARD_START, put_seams
+from hmmlit.inference.solo import Layout, longest_up_to
+from hmmlit.inference.workspace import Workspace, group_at, prepare, put_scores, sequence_at
 
 # The lowest-numbered state wins among those within this margin of the best, in bits.
 _ABSOLUTE_MARGIN = 1e-10
@@ -57,7 +48,7 @@ def best_paths(problem: Problem, scores: Pointer, paths: Pointer) -> None:
         else:
             _decode(problem, work, group_at(problem, work, k), paths)
         put_scores(work, k, scores)
-        put_seams(problem, work, k)
+        put_seams(problem, work.seams, simd.advance(work.order, k), work.sizes[k])
         k += work.sizes[k]
     simd.keep_alive(memory)
 
@@ -74,9 +65,7 @@ def _decode(problem: Problem, work: Workspace, layout: Layout, paths: Pointer) -
         if t + 1 == next_length:
             running = simd.where_greater(layout.lengths, t, _best_states(layout, deltas), -1.0)
             states = simd.where_greater(states, -1.0, states, running)
-            next_length = int(
-                simd.lane_max(simd.where_greater(layout.lengths, t, 0.0, layout.lengths))
-            )
+            next_length = longest_up_to(layout, t)
         if problem.lead <= t < own_end:
             layout.write_states(paths, t, states)
         if t + 1 == own_end:

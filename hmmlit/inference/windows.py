@@ -14,23 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from hmmlit.compiled.jit import frozen, kernel
+from hmmlit.compiled.jit import frozen
 from hmmlit.compiled.simd import LANES
 from hmmlit.inference.chain import CHUNK_STEPS, WORTH_A_THREAD, Chain, Chunk, run_all
-from hmmlit.inference.workspace import (
-    BACKWARD_END,
-    BACKWARD_START,
-    FORWARD_END,
-    FORWARD_START,
+from hmmlit.inference.seams import (
     N_SEAMS,
+    agree,
 )
 
 MARGINS = (256, 2048)
 _LEAST_WIDTH = 4  # of a window, in margins
 _USUAL_WIDTH = 8
 SHORTEST = (2 + LANES * _LEAST_WIDTH) * MARGINS[0]
-# In bits. Viterbi's logarithms round more coarsely, and this is a tenth of what it calls a tie.
-_TOLERANCE, _DECODING_TOLERANCE = 2.5e-13, 1e-11
 
 #: Takes a chunk, and the arrays to which its scores and its seams go.
 Job = Callable[[Chunk, np.ndarray, np.ndarray], Any]
@@ -50,13 +45,16 @@ def cut(
     count, total, work = len(offsets) - 1, int(offsets[-1]), chain.step_work + extra_work
     # Many sequences fill the lanes as they are, until they are too long for the cache.
     crowded = min(total // (2 * LANES), CHUNK_STEPS)
-    least = max(SHORTEST * margin // MARGINS[0], (4 - 2 * lookahead) * WORTH_A_THREAD // work, crowded)
+    worthwhile = (2 if lookahead else 4) * WORTH_A_THREAD // work  # for two passes, or for one
+    least = max(SHORTEST * margin // MARGINS[0], worthwhile, crowded)
     long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
     size, chunks = chain.chunk_size(total, extra_work), []
     for before, k in pairwise([-1, *long, count] if long else []):
         chunks += chain.cut(offsets, before + 1, k, size)
         if k < count:
-            chunks += _windows(k, *offsets[k : k + 2].tolist(), size, margin, margin * lookahead)
+            chunks += _windows(
+                k, int(offsets[k]), int(offsets[k + 1]), size, margin, margin * lookahead
+            )
     return chunks
 
 
@@ -83,40 +81,14 @@ def run(
         of_one_sequence = chunk.sequences.stop - chunk.sequences.start == 1
         seams = np.zeros((len(own) * of_one_sequence, N_SEAMS, 2, n_states))
         result = job(chunk, own, seams)
-        if len(seams) and not (own.min() > -np.inf and _agree(seams[:-1], seams[1:], decoding)):
+        if len(seams) and not (own.min() > -np.inf and agree(seams[:-1], seams[1:], decoding)):
             raise SeamError
         return result, own, seams
 
     scores[:], before = 0.0, np.empty(0)
     for chunk, (result, own, seams) in zip(chunks, run_all(checked, chunks, work), strict=True):
-        if chunk.offsets[0] > 0 and not _agree(before[-1:], seams[:1], decoding):
+        if chunk.offsets[0] > 0 and not agree(before[-1:], seams[:1], decoding):
             raise SeamError
         scores[chunk.sequences] += own.sum() if len(seams) else own
         before = seams
         yield result
-
-
-@kernel
-def _agree(earlier: np.ndarray, later: np.ndarray, decoding: bool) -> bool:
-    """Compare the ends of windows with the starts of those that follow them."""
-    for k in range(len(earlier)):
-        for end, start in ((FORWARD_END, FORWARD_START), (BACKWARD_END, BACKWARD_START)):
-            a, b = earlier[k, end], later[k, start]
-            if decoding and end == BACKWARD_END:  # these hold the state on the path
-                if a[0, 0] != b[0, 0]:
-                    return False
-                continue
-            least, most = np.inf, -np.inf
-            for i in range(a.shape[1]):
-                if a[0, i] == b[0, i] == (-np.inf if decoding else 0.0):
-                    continue
-                if decoding:
-                    bits = a[0, i] - b[0, i]
-                else:
-                    bits = math.log2(a[0, i] / b[0, i]) + (a[1, i] - b[1, i])
-                if not abs(bits) < 2000:  # one is impossible, or the difference has no digits left
-                    return False
-                least, most = min(least, bits), max(most, bits)
-            if most - least > (_DECODING_TOLERANCE if decoding else _TOLERANCE):
-                return False
-    return True

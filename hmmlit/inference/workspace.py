@@ -1,4 +1,4 @@
-"""The inputs of a sweep, and their conversion into the arithmetic in which it runs."""
+"""The buffers of a sweep, and the chain converted into the arithmetic in which it runs."""
 
 from typing import NamedTuple
 
@@ -13,71 +13,9 @@ from hmmlit.inference.arithmetic import FRAGILE_TRANSITION, Numbers
 from hmmlit.inference.blocks import Blocks, list_columns, padded
 from hmmlit.inference.densities import convert
 from hmmlit.inference.groups import N_CLASSES, abreast, plan
+from hmmlit.inference.problem import Problem
+from hmmlit.inference.seams import N_SEAMS
 from hmmlit.inference.solo import Solo, solo
-
-# What is kept of a window, to be compared with its neighbours: where its own steps start and end,
-# the forward pass's prediction and the backward pass's beta.
-N_SEAMS = 4
-FORWARD_START, FORWARD_END, BACKWARD_START, BACKWARD_END = range(N_SEAMS)
-
-
-class Problem(NamedTuple):
-    """A chain and some sequences. Step t has the densities in row `index[t]` of the table."""
-
-    n_states: int
-    initial: Pointer  # (2, N): mantissas, then exponents
-    transition: Pointer  # (N, N)
-    starts: Pointer
-    sources: Pointer
-    table: Pointer  # (n_rows, N)
-    n_rows: int
-    indexed: bool  # if not, step t has row t
-    logarithms: bool  # if not, the table holds probabilities
-    index: Pointer
-    offsets: Pointer  # sequence k has the steps from offsets[k] to offsets[k + 1]
-    n_sequences: int
-    # Windows, which all have one length, also run through this many steps before and after them.
-    lead: int
-    trail: int
-    seams: Pointer  # (n_sequences, N_SEAMS, 2, N), if `joined`
-    joined: bool
-
-
-@inline
-def pose(
-    initial: np.ndarray,
-    transition: np.ndarray,
-    starts: np.ndarray,
-    sources: np.ndarray,
-    table: np.ndarray,
-    logarithms: bool,
-    index: np.ndarray,
-    offsets: np.ndarray,
-    seams: np.ndarray,
-) -> Problem:
-    """Describe a problem by pointers into arrays. An empty index gives each step its own row.
-
-    If there is room for `seams`, the steps outside the offsets are the margins of windows.
-    """
-    joined, n_steps = len(seams) > 0, len(index) if len(index) else len(table)
-    return Problem(
-        len(transition),
-        simd.address(initial),
-        simd.address(transition),
-        simd.address(starts),
-        simd.address(sources),
-        simd.address(table),
-        len(table),
-        len(index) > 0,
-        bool(logarithms),
-        simd.address(index),
-        simd.address(offsets),
-        len(offsets) - 1,
-        offsets[0] if joined else 0,
-        n_steps - offsets[-1] if joined else 0,
-        simd.address(seams),
-        joined,
-    )
 
 
 class Workspace(NamedTuple):
@@ -125,27 +63,6 @@ def put_scores(work: Workspace, k: int, out: Pointer) -> bool:
         out[work.order[k + m]] = work.scores[m]
         possible &= work.scores[m] > -np.inf
     return possible
-
-
-@inline
-def keep_seam(seams: Numbers, seam: int, vector: Numbers, size: int) -> None:
-    """Copy a state vector of `size` numbers to the workspace's `seams`."""
-    for j in range(0, size, LANES):
-        seams.store(seam * size + j, vector.load(j))
-
-
-@inline
-def put_seams(problem: Problem, work: Workspace, k: int) -> None:
-    """Copy a group's seams to its windows' places."""
-    n, lanes = problem.n_states, 1 if work.sizes[k] == 1 else LANES
-    for m in range(work.sizes[k] if problem.joined else 0):
-        for seam in range(N_SEAMS):
-            for plane in range(len(work.seams)):
-                at = ((work.order[k + m] * N_SEAMS + seam) * 2 + plane) * n
-                for i in range(n):
-                    problem.seams[at + i] = work.seams[plane][
-                        seam * padded(n * lanes) + i * lanes + m
-                    ]
 
 
 @routine

@@ -16,9 +16,9 @@ from hmmlit.compiled.simd import LANES
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.prior import normalise_row, row_log_prior, spread_over
 from hmmlit.inference.blocks import unpack
+from hmmlit.inference.problem import Problem, pose
 from hmmlit.inference.sweep import COUNT, Results, solve
 from hmmlit.inference.viterbi import best_paths
-from hmmlit.inference.workspace import Problem, pose
 from hmmlit.model import HMM
 from hmmlit.training.counts import tally
 

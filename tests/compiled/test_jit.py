@@ -1,8 +1,11 @@
 import ast
+import gc
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import hmmlit
 from hmmlit.compiled.jit import kernel
@@ -22,6 +25,18 @@ def test_a_kernel_works_with_nowhere_to_cache_it():
     names = {}
     exec("def double(x): return 2 * x", names)  # it has no file, and so no folder for a cache
     assert kernel(names["double"])(21) == 42
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(enabled):
+    names = {}
+    exec("def triple(x): return 3 * x", names)
+    (gc.enable if enabled else gc.disable)()
+    try:
+        kernel(names["triple"])(1)
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
 
 
 def test_a_cached_kernel_is_reused_until_the_compiled_sources_change(tmp_path):
