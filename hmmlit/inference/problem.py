@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmlit.compiled import simd
-from hmmlit.compiled.jit import inline
-from hmmlit.compiled.simd import Pointer
+from hmmlit.compiled.jit import inline, routine
+from hmmlit.compiled.simd import LANES, Pointer
+
+TINY = 2.0**-100
 
 
 class Problem(NamedTuple):
@@ -66,3 +68,26 @@ def pose(
         simd.address(seams),
         joined,
     )
+
+
+@routine
+def has_tiny_probability(problem: Problem) -> bool:
+    """Say whether pi, A or a table of probabilities has an entry between zero and `TINY`."""
+    simd.keep_loops_short()
+    n = problem.n_states
+    found = _any_tiny(problem.initial, n)
+    found |= _any_tiny(problem.table, 0 if problem.logarithms else problem.n_rows * n)
+    for j in range(0, n, LANES):
+        for e in range(problem.starts[j >> 3], problem.starts[(j >> 3) + 1]):
+            row = simd.advance(problem.transition, problem.sources[e] * n + j)
+            found |= _any_tiny(row, min(LANES, n - j))
+    return found
+
+
+@inline
+def _any_tiny(values: Pointer, count: int) -> bool:
+    least = simd.splat(1.0)
+    for at in range(0, count, LANES):
+        value = simd.load_first(values, at, count - at, 0.0)
+        least = simd.minimum(least, simd.where_greater(value, 0.0, value, 1.0))
+    return simd.any_greater(TINY, least)

@@ -13,7 +13,7 @@ from hmmlit.inference.arithmetic import Numbers, Scaled, Wide
 from hmmlit.inference.backward import TILE, backward
 from hmmlit.inference.blocks import padded
 from hmmlit.inference.forward import forward
-from hmmlit.inference.problem import Problem, pose
+from hmmlit.inference.problem import Problem, has_tiny_probability, pose
 from hmmlit.inference.seams import put_seams
 from hmmlit.inference.smoother import Smoother, add_counts, mass, prepare_smoother
 from hmmlit.inference.solo import Layout, solo
@@ -88,7 +88,10 @@ def _attempt(
     n_spare, n_floats = width + n_entries * LANES, (1 + n_rows) * width
     work, memory = prepare(kind, problem, task != SCORE, n_vectors, n_spare, n_floats)
     smoother = prepare_smoother(problem, work, n_spare, n_floats, task >= POSTERIOR)
-    job = problem, work, smoother, task, out
+    # Windows are compared by their predictions, so those must be exact as they are. And under a
+    # lenient floor, a probability that EM is driving to zero would stop at the floor instead.
+    lenient = task >= POSTERIOR and not problem.joined and not has_tiny_probability(problem)
+    job = problem, work, smoother, task, lenient, out
 
     k = tried = failures = 0
     drift = 0.0
@@ -119,9 +122,8 @@ def _attempt(
 
 @inline
 def _run(job: Any, layout: Layout, k: int, weights: Vector) -> tuple[int, float]:
-    problem, work, smoother, task, out = job
-    # Windows are compared by their predictions, so those must be exact as they are.
-    if not forward(problem, work, layout, task != SCORE, task >= POSTERIOR and not problem.joined):
+    problem, work, smoother, task, lenient, out = job
+    if not forward(problem, work, layout, task != SCORE, lenient):
         return _SKIPPED, 0.0
     possible = put_scores(work, k, out.scores)
     if task >= POSTERIOR and possible:

@@ -39,7 +39,8 @@ def baum_welch(
     pseudocount : float or Pseudocounts
         Added to the expected count of everything that the structure allows.
     rtol : float
-        Also stop once an update gains no more than this share of the objective's size.
+        Also stop once an update gains no more than this share of the objective's size, which is
+        taken to be at least 1e-6.
     frozen : collection of {"initial", "transition", "emission"}
         The parts that keep their starting values.
     variance_floor : float

@@ -23,6 +23,8 @@ from hmmlit.training import counts, stacked
 from hmmlit.training.result import TrainingResult
 
 PARTS = ("initial", "transition", "emission")
+# A model that learns its data by heart has an objective of zero, of which any share is rounding.
+_LEAST_SIZE = 1e-6
 _LONGEST_KERNEL = 1e9  # in units of `Chain.step_work`: Ctrl-C waits for a kernel to return
 
 
@@ -96,7 +98,7 @@ def climb(
     for k in range(len(history)):
         history[k] = learner.expect()
         learner.maximise()
-        least_gain = max(tol * n_steps, rtol * abs(history[k]))
+        least_gain = max(tol * n_steps, rtol * max(abs(history[k]), _LEAST_SIZE))
         if k > 0 and (tol > 0 or rtol > 0) and not history[k] - history[k - 1] > least_gain:
             return k + 1, True
     return len(history), False

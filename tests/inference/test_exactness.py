@@ -182,3 +182,12 @@ def test_opposed_outliers_give_the_posterior_while_digits_are_left_and_then_an_e
     np.testing.assert_allclose(model.posterior(1e7 * x)[:, 0], [1, 1, 1, 1, 0.5])
     with pytest.raises(ValueError, match="no digits left"):
         model.posterior(1e10 * x)
+
+
+def test_a_count_far_below_the_floor_follows_the_tiny_probabilities_that_make_it():
+    emission = hl.Categorical([[0.5, 0.5], [1, 1e-140], [1, 1e-140]])
+    model = hl.HMM([0.5, 0.5, 0], [[1, 0, 0], [0, 0.5, 0.5], [0, 0, 1]], emission)
+    x = np.array([1, 1, 0, 0])
+    pairs = high_precision(model, x)[3]
+    assert 0 < pairs[1, 2] < 1e-270
+    np.testing.assert_allclose(expected_counts(model, x).transition, pairs, rtol=1e-12)
