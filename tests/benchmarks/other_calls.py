@@ -54,7 +54,13 @@ def calls(count, length, folder):
         "update, full Gaussian, 10% missing": lambda: hl.baum_welch(full, gappy_vectors, 1, 0),
         "`baum_welch`, 100 updates": lambda: hl.baum_welch(model, data, 100, 0),
         "`ensemble_average`": lambda: hl.ensemble_average(model, data, rng=0, max_iter=100),
+        "`ensemble_average`, full Gaussian, 10 updates": lambda: hl.ensemble_average(
+            full, vectors, rng=0, max_iter=10, tol=0
+        ),
         "`viterbi_path_counting`": lambda: hl.viterbi_path_counting(model, data, rng=0),
+        "`viterbi_path_counting`, full Gaussian": lambda: hl.viterbi_path_counting(
+            full, vectors, rng=0
+        ),
         "`fit`, categorical": lambda: hl.fit(data, 5, rng=0),
         "`fit`, Gaussian": lambda: hl.fit(vectors, 5, "gaussian", rng=0),
         "`compare`, 1 to 3 states": lambda: hl.compare(data, [1, 2, 3], rng=0),

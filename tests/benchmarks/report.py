@@ -88,7 +88,8 @@ def _chart(ratios):
             linewidth=0.8,
         )
     ax.set(xscale="log", xlabel="Fastest peer's time over hmmlit's")
-    ax.set_xticks([1, 2, 5, 10, 20, 50], ["1×", "2×", "5×", "10×", "20×", "50×"])
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200]
+    ax.set_xticks(ticks, [f"{tick}×" for tick in ticks])
     ax.tick_params(axis="y", labelsize=8)
     ax.invert_yaxis()
     figure.legend(loc="outside upper right", ncols=4)
