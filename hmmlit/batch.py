@@ -134,10 +134,13 @@ class Batch:
         n = chain.n_states
         out = np.zeros(n + LANES * chain.n_entries if task == tasks.COUNT else 2 * n)
         start = chain.initial if initial is None else initial.reshape(2, n)
-        drift = tasks.sweep(
+        job = (
             start, chain.transition, chain.starts, chain.sources,
             *densities, offsets, seams, task, weights, scores, values, out,
         )  # fmt: skip
+        drift = tasks.sweep(*job, True, None)
+        if drift == tasks.UNFINISHED:  # wide numbers take seconds to compile, and few need them
+            drift = tasks.sweep(*job, None, True)
         if not drift <= _LARGEST_DRIFT:
             raise ValueError(
                 "some observations lie so far from every state (1e15 nats or more) that their "

@@ -20,6 +20,7 @@ from hmmlit.inference.solo import Layout, solo
 from hmmlit.inference.workspace import group_at, prepare, put_scores, sequence_at
 
 SCORE, FILTER, LOG_FILTER, POSTERIOR, COUNT = range(5)
+UNFINISHED = -1.0
 # A group is skipped before it has added to any count, but may spoil the counts of all before it.
 _DONE, _SKIPPED, _SPOILT = range(3)
 
@@ -50,25 +51,40 @@ def sweep(
     scores: np.ndarray,
     values: np.ndarray,
     chain: np.ndarray,
+    scaled: Any,
+    wide: Any,
 ) -> float:
     """Run `solve` on arrays. Empty `weights` mean ones; `chain` takes the counts or the carry."""
     problem = pose(initial, transition, starts, sources, table, logarithms, index, offsets, seams)
     out = Results(simd.address(scores), simd.address(values), simd.address(chain))
-    return solve(problem, task, simd.address(weights), len(weights) > 0, out)
+    return solve(problem, task, simd.address(weights), len(weights) > 0, out, scaled, wide)
 
 
 @routine
-def solve(problem: Problem, task: int, weights: Pointer, weighted: bool, out: Results) -> float:
-    """Do a task exactly. Return how far any sum of posteriors was from one."""
+def solve(
+    problem: Problem,
+    task: int,
+    weights: Pointer,
+    weighted: bool,
+    out: Results,
+    scaled: Any,
+    wide: Any,
+) -> float:
+    """Do a task exactly. Return how far any sum of posteriors was from one, or `UNFINISHED`.
+
+    It begins in scaled floats, and finishes in wide ones the sequences whose score is still NaN.
+    Where `scaled` or `wide` is None rather than True, that half is neither run nor compiled.
+    """
     simd.keep_loops_short()
-    _mark_as_to_do(problem, out)
     anywhere = out.scores
     done, drift = False, 0.0
-    if task != LOG_FILTER:  # the logarithm of a floored share would be far out
-        done, drift = _attempt(Scaled(anywhere), problem, task, weights, weighted, out)
-    if not done:
-        _, drift = _attempt(Wide(anywhere, anywhere), problem, task, weights, weighted, out)
-    return drift
+    if scaled is not None:
+        _mark_as_to_do(problem, out)
+        if task != LOG_FILTER:  # the logarithm of a floored share would be far out
+            done, drift = _attempt(Scaled(anywhere), problem, task, weights, weighted, out)
+    if wide is not None and not done:
+        done, drift = _attempt(Wide(anywhere, anywhere), problem, task, weights, weighted, out)
+    return drift if done else UNFINISHED
 
 
 @inline

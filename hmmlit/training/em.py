@@ -4,9 +4,10 @@ It is written once, in `climb`. For a small categorical model it is compiled tog
 `StackedLearner`; for everything else Python runs it with `Learner`, whose steps are parallel.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,11 +26,15 @@ from hmmlit.training.result import TrainingResult
 PARTS = ("initial", "transition", "emission")
 # A model that learns its data by heart has an objective of zero, of which any share is rounding.
 _LEAST_SIZE = 1e-6
+_IMPOSSIBLE, _NEEDS_WIDE = -1, -2
 _LONGEST_KERNEL = 1e9  # in units of `Chain.step_work`: Ctrl-C waits for a kernel to return
 
 
 class Rules:
     """The checked settings of a run of EM."""
+
+    # Wide numbers are compiled into the loop only once a run has needed them. No result changes.
+    wide: ClassVar[bool | None] = None
 
     def __init__(
         self,
@@ -75,7 +80,7 @@ class Rules:
         it converged, its last objective, and the total of each row of its last counts.
         """
         model, prior, chain = batch.model, self.prior, batch.model._chain
-        history = np.zeros(self.max_iter)
+        history, before = np.zeros(self.max_iter), stacks.copy()
         outcomes = np.empty((len(stacks), 3 + stacks.shape[1]))
         longest = _climb_stacks(
             stacks,
@@ -83,9 +88,12 @@ class Rules:
             self.learned_rows(model.n_states),
             chain.starts, chain.sources, codes, offsets, model.emission.n_symbols,
             np.empty(len(codes), np.int64) if self.hard else None,
-            self.tol, self.rtol, history, outcomes,
+            self.tol, self.rtol, history, outcomes, Rules.wide,
         )  # fmt: skip
-        if longest < 0:
+        if longest == _NEEDS_WIDE:
+            Rules.wide, stacks[:] = True, before
+            return self.climb_stacks(batch, stacks, codes, offsets)
+        if longest == _IMPOSSIBLE:
             batch.require_possible(batch.log_likelihoods())
         return history[:longest], outcomes
 
@@ -170,12 +178,13 @@ def _climb_stacks(
     rtol: float,
     summed: np.ndarray,
     outcomes: np.ndarray,
+    wide: Any,
 ) -> int:
-    """Return the most updates that a model took, or -1 if a sequence is impossible."""
+    """Return the most updates that a model took, or `_IMPOSSIBLE` or `_NEEDS_WIDE`."""
     simd.keep_loops_short()
     n_models, n_rows, n_columns = stacks.shape
     share = (len(offsets) - 1) // n_models
-    counter = stacked.make_counter(starts, sources, codes, n_rows // 2, n_symbols, share)
+    counter = stacked.make_counter(starts, sources, codes, n_rows // 2, n_symbols, share, wide)
     tallies, history = np.empty((n_rows, n_columns)), np.empty(len(summed))
     longest = 0
     for k in range(n_models):
@@ -185,7 +194,10 @@ def _climb_stacks(
         )
         n, converged = climb(learner, own[-1] - own[0], tol, rtol, history)
         if history[0] == -np.inf:
-            return -1
+            return _IMPOSSIBLE
+        for update in range(n if wide is None else 0):
+            if math.isnan(history[update]):
+                return _NEEDS_WIDE
         for update in range(max(longest, 1), n):  # a model that has stopped keeps its objective
             summed[update] = summed[update - 1]
         longest = max(longest, n)

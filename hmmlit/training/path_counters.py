@@ -184,6 +184,6 @@ def _take_stacked_turns(
     history: np.ndarray,
 ) -> None:
     simd.keep_loops_short()
-    counter = stacked.make_counter(starts, sources, codes, len(probs) // 2, n_symbols, count)
+    counter = stacked.make_counter(starts, sources, codes, len(probs) // 2, n_symbols, count, True)
     counters = _Compiled(counter, offsets, probs, counts, seeds, known, paths, first_twice)
     _take_turns(counters, first, noise, count, sequential, history)

@@ -65,6 +65,7 @@ class Counter(NamedTuple):
     by_symbol: np.ndarray
     moves: np.ndarray
     scores: np.ndarray
+    wide: Any  # as in `solve`; if it is None, a sweep that needs wide numbers scores NaN
 
     def posed(self, probs: np.ndarray, offsets: np.ndarray) -> Problem:
         """Copy the model into the layout that inference reads."""
@@ -84,7 +85,7 @@ class Counter(NamedTuple):
         """Sweep over some sequences, and return their log-likelihood."""
         scores = simd.address(self.scores)
         out = Results(scores, simd.address(self.by_symbol), simd.address(self.moves))
-        solve(self.posed(probs, offsets), task, scores, False, out)
+        solve(self.posed(probs, offsets), task, scores, False, out, True, self.wide)
         return self.total_score(offsets)
 
     def total_score(self, offsets: np.ndarray) -> float:
@@ -122,7 +123,13 @@ class Counter(NamedTuple):
 
 @inline
 def make_counter(
-    starts: np.ndarray, sources: np.ndarray, codes: np.ndarray, n: int, m: int, n_sequences: int
+    starts: np.ndarray,
+    sources: np.ndarray,
+    codes: np.ndarray,
+    n: int,
+    m: int,
+    n_sequences: int,
+    wide: Any,
 ) -> Counter:
     """Allocate a counter for N states and M symbols."""
     initial = np.empty((2, n))
@@ -139,6 +146,7 @@ def make_counter(
         by_symbol,
         moves,
         np.empty(n_sequences),
+        wide,
     )
 
 

@@ -151,6 +151,8 @@ def start_up():
     fits = {
         "categorical": "import hmmlit as hl; hl.fit([0, 1, 1, 2, 0, 0, 1] * 9, 2, rng=0)",
         "Gaussian": "import hmmlit as hl; hl.fit([0.1, 0.4, 5.2, 4.9] * 9, 2, 'gaussian', rng=0)",
+        "long left-right": "import hmmlit as hl; "
+        "hl.fit([[0] * 400 + [1, 2] * 500] * 9, 3, topology='left-right', rng=0)",
     }
     seconds = {}
     for family, fit in fits.items():
