@@ -150,6 +150,7 @@ class Batch:
 
     def log_likelihoods(self) -> np.ndarray:
         """Return each sequence's log-likelihood."""
+        # A chunk of more steps holds sequences too long for a table, so they are taken in pieces.
         at_once = (9 if self.model._density_work else 24) * CHUNK_STEPS
 
         def score(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> None:

@@ -43,8 +43,8 @@ def plan(
         order[sizes[c]] = k
         sizes[c] += 1
 
-    # How many lanes must be busy to beat one sequence at a time, which few states cannot keep busy.
-    enough = 1.9 if n_states <= LANES // 2 else 2.9 if n_states <= 2 * LANES else 3.9
+    # How many lanes must be busy to beat one sequence at a time, which is slow for few states.
+    enough = 2.5 if n_states <= LANES // 2 else 3.5
     k = longest_alone = longest_abreast = 0
     while k < count:
         size, total, longest = min(LANES, count - k), 0, 0

@@ -7,9 +7,9 @@ matrix never widens a relative difference, so seams that agree to rounding cost 
 rounding. If any seam does not agree, the work is done again with a wider margin or in one piece.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,13 @@ import numpy as np
 from hmmlit.compiled.jit import frozen
 from hmmlit.compiled.simd import LANES
 from hmmlit.inference.chain import CHUNK_STEPS, WORTH_A_THREAD, Chain, Chunk, run_all
-from hmmlit.inference.seams import (
-    N_SEAMS,
-    agree,
-)
+from hmmlit.inference.seams import N_SEAMS, agree
 
 MARGINS = (256, 2048)
 _LEAST_WIDTH = 4  # of a window, in margins
 _USUAL_WIDTH = 8
-SHORTEST = (2 + LANES * _LEAST_WIDTH) * MARGINS[0]
+_PROBE_WIDTH = 32  # in steps
+SHORTEST = (4 + LANES * _LEAST_WIDTH) * MARGINS[0]
 
 #: Takes a chunk, and the arrays to which its scores and its seams go.
 Job = Callable[[Chunk, np.ndarray, np.ndarray], Any]
@@ -49,24 +47,25 @@ def cut(
     least = max(SHORTEST * margin // MARGINS[0], worthwhile, crowded)
     long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
     size, chunks = chain.chunk_size(total, extra_work), []
-    for before, k in pairwise([-1, *long, count] if long else []):
+    for k in long:
+        chunks += _windows(
+            k, offsets.item(k), offsets.item(k + 1), size, margin, margin * lookahead
+        )
+    for before, k in itertools.pairwise([-1, *long, count] if long else []):
         chunks += chain.cut(offsets, before + 1, k, size)
-        if k < count:
-            chunks += _windows(
-                k, int(offsets[k]), int(offsets[k + 1]), size, margin, margin * lookahead
-            )
     return chunks
 
 
 def _windows(k: int, start: int, stop: int, size: int, lead: int, trail: int) -> Iterator[Chunk]:
-    """Cut sequence k into a head, groups of windows of one width, and a tail."""
-    inner = stop - start - 2 * lead
+    """Cut sequence k into a head, a short probe, groups of windows of one width, and a tail."""
+    ends = start, start + 2 * lead, start + 2 * lead + _PROBE_WIDTH
+    inner = stop - lead - ends[2]
     n_groups = math.ceil(inner / (LANES * _USUAL_WIDTH * lead))
     width = inner // (LANES * n_groups)
     at_once = LANES * max(round(size / (LANES * width)), 1)
-    edges = start + lead + width * np.arange(LANES * n_groups + 1)
+    edges = ends[2] + width * np.arange(LANES * n_groups + 1)
     middle = (edges[w : w + at_once + 1] for w in range(0, len(edges) - 1, at_once))
-    for own in (np.array((start, edges[0])), *middle, np.array((edges[-1], stop))):
+    for own in map(np.array, (ends[:2], ends[1:], *middle, (edges[-1], stop))):
         steps = slice(max(int(own[0]) - lead, start), min(int(own[-1]) + trail, stop))
         yield Chunk(slice(k, k + 1), steps, frozen(own - steps.start))
 
@@ -86,7 +85,9 @@ def run(
         return result, own, seams
 
     scores[:], before = 0.0, np.empty(0)
-    for chunk, (result, own, seams) in zip(chunks, run_all(checked, chunks, work), strict=True):
+    # The first seam is tried alone, so that a chain that does not forget wastes little time.
+    results = itertools.chain(map(checked, chunks[:2]), run_all(checked, chunks[2:], work))
+    for chunk, (result, own, seams) in zip(chunks, results, strict=True):
         if chunk.offsets[0] > 0 and not agree(before[-1:], seams[:1], decoding):
             raise SeamError
         scores[chunk.sequences] += own.sum() if len(seams) else own

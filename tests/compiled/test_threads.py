@@ -19,7 +19,11 @@ def answers(family):
     model = example_model(family, hl.topology.left_right(5), rng)
     data, _ = model.sample(rng.integers(1, 120, 900), rng=rng)
     trained = hl.baum_welch(model, data, max_iter=2, tol=0).model
+    mixing = example_model(family, hl.topology.ergodic(3), rng)
+    long, _ = mixing.sample(70_000, rng=rng)  # it is cut into windows
     return [
+        mixing.log_likelihood(long),
+        hl.baum_welch(mixing, long, max_iter=1, tol=0).model.transition,
         model.log_likelihood(data),
         model.posterior(data).values,
         model.viterbi(data).path.values,
