@@ -91,7 +91,7 @@ def _predecessors(work: Workspace, layout: Layout, deltas: Best, states: Vector)
     found = states
     for j in range(0, layout.n_states, LANES):
         inside = simd.minimum(states - (j - 1), (j + LANES) - states)
-        if not simd.any_greater(inside, 0.0):
+        if layout.n_states > LANES and not simd.any_greater(inside, 0.0):
             continue
         lead = simd.splat(-np.inf), simd.splat(0.0)
         for e in range(starts[(j >> 3) + 1] - 1, starts[j >> 3] - 1, -1):
@@ -111,6 +111,5 @@ def _challenge(lead: tuple[Vector, Vector], score: Vector, state: int) -> tuple[
     """Update the best score and the winner. States come in falling order, and win a near tie."""
     best, winner = lead
     bar = simd.multiply_add(best, 1 + _RELATIVE_MARGIN, -_ABSOLUTE_MARGIN)
-    return simd.maximum(best, score), simd.where_greater(
-        score, bar, simd.spread_bits(state), winner
-    )
+    winner = simd.where_greater(score, bar, simd.spread_bits(state), winner)
+    return simd.maximum(best, score), winner
