@@ -46,7 +46,8 @@ def cut(
     worthwhile = (2 if lookahead else 4) * WORTH_A_THREAD // work  # for two passes, or for one
     least = max(SHORTEST * margin // MARGINS[0], worthwhile, crowded)
     long = np.flatnonzero(offsets[1:] - offsets[:-1] >= least).tolist()
-    size, chunks = chain.chunk_size(total, extra_work), []
+    size = chain.chunk_size(total, extra_work)
+    chunks: list[Chunk] = []
     for k in long:
         chunks += _windows(
             k, offsets.item(k), offsets.item(k + 1), size, margin, margin * lookahead
@@ -58,14 +59,14 @@ def cut(
 
 def _windows(k: int, start: int, stop: int, size: int, lead: int, trail: int) -> Iterator[Chunk]:
     """Cut sequence k into a head, a short probe, groups of windows of one width, and a tail."""
-    ends = start, start + 2 * lead, start + 2 * lead + _PROBE_WIDTH
-    inner = stop - lead - ends[2]
+    ends = start + np.array((0, 2 * lead, 2 * lead + _PROBE_WIDTH))
+    inner = stop - lead - int(ends[2])
     n_groups = math.ceil(inner / (LANES * _USUAL_WIDTH * lead))
     width = inner // (LANES * n_groups)
     at_once = LANES * max(round(size / (LANES * width)), 1)
     edges = ends[2] + width * np.arange(LANES * n_groups + 1)
     middle = (edges[w : w + at_once + 1] for w in range(0, len(edges) - 1, at_once))
-    for own in map(np.array, (ends[:2], ends[1:], *middle, (edges[-1], stop))):
+    for own in (ends[:2], ends[1:], *middle, np.array((edges[-1], stop))):
         steps = slice(max(int(own[0]) - lead, start), min(int(own[-1]) + trail, stop))
         yield Chunk(slice(k, k + 1), steps, frozen(own - steps.start))
 
