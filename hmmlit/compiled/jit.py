@@ -46,14 +46,13 @@ class _SourceCompiler(Compiler):
 
 class _KernelCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
-        """Pause the garbage collector, which would spend seconds on the compiler's live objects."""
-        was_enabled = gc.isenabled()
+        """Collect only young garbage: going over the compiler's live objects takes seconds."""
+        thresholds = gc.get_threshold()
         try:
-            gc.disable()
+            gc.set_threshold(20_000, 10**6, 10**6)
             return super().compile_extra(function)
         finally:
-            if was_enabled:
-                gc.enable()
+            gc.set_threshold(*thresholds)
 
     # CPython maps and unmaps memory whenever its call stack crosses the end of a 16 kB block, which
     # the compiler's recursion does endlessly. A large frame opens a block with room to spare.

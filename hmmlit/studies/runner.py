@@ -2,6 +2,7 @@
 
 import itertools
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -70,11 +71,15 @@ def run_trials(
     ]
     outcomes = _outcomes(trial, entropy, tasks, n_jobs)
     progress = tqdm(outcomes, total=len(tasks), unit="trial", delay=3, leave=False)
-    return pd.DataFrame(
-        {**setting, "trial": number, **row}
-        for (setting, number, _), outcome in zip(tasks, progress, strict=True)
-        for row in ([outcome] if isinstance(outcome, Mapping) else outcome)
-    )
+    with warnings.catch_warnings():
+        # joblib takes the memory of a first compile for a leak, and replaces the worker. No trial
+        # is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+        return pd.DataFrame(
+            {**setting, "trial": number, **row}
+            for (setting, number, _), outcome in zip(tasks, progress, strict=True)
+            for row in ([outcome] if isinstance(outcome, Mapping) else outcome)
+        )
 
 
 def _outcomes(trial: Trial, entropy: list[int], tasks: list[Task], n_jobs: int) -> Iterator[Any]:

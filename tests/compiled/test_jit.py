@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import hmmlit
 from hmmlit.compiled.jit import kernel
 
@@ -27,16 +25,15 @@ def test_a_kernel_works_with_nowhere_to_cache_it():
     assert kernel(names["double"])(21) == 42
 
 
-@pytest.mark.parametrize("enabled", [True, False])
-def test_compiling_leaves_the_garbage_collector_as_it_was(enabled):
-    names = {}
+def test_compiling_leaves_the_garbage_collector_as_it_was():
+    names, before = {}, gc.get_threshold()
     exec("def triple(x): return 3 * x", names)
-    (gc.enable if enabled else gc.disable)()
+    gc.set_threshold(1234)
     try:
         kernel(names["triple"])(1)
-        assert gc.isenabled() == enabled
+        assert gc.get_threshold() == (1234, *before[1:])
     finally:
-        gc.enable()
+        gc.set_threshold(*before)
 
 
 def test_a_cached_kernel_is_reused_until_the_compiled_sources_change(tmp_path):
