@@ -87,8 +87,10 @@ class Scaled(NamedTuple):
         return Scaled(self.value * simd.power_of_two(0.0 - bits))
 
     def emit(self, density: Scaled) -> Scaled:
-        least = simd.minimum(self.value, simd.minimum(density.value, FLOOR))
-        return Scaled(simd.maximum(self.value * density.value, least))
+        floored = simd.maximum(self.value * density.value, FLOOR)
+        return Scaled(
+            simd.where_greater(simd.minimum(self.value, density.value), 0.0, floored, 0.0)
+        )
 
     def where_positive(self, sign: Vector, otherwise: Scaled) -> Scaled:
         return Scaled(simd.where_greater(sign, 0.0, self.value, otherwise.value))

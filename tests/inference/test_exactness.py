@@ -203,3 +203,9 @@ def test_the_compiled_loop_starts_again_when_it_first_needs_wide_numbers(tol, mo
     stepwise = hl.baum_welch(LEFT_RIGHT, x, max_iter=30, tol=tol, weights=[1])
     assert compiled.history[0] == pytest.approx(-2995.19608397687, rel=1e-13)
     np.testing.assert_allclose(compiled.history, stepwise.history, rtol=1e-12)
+
+
+@pytest.mark.parametrize("stay", [0.5, 1e-4, 1e-25])
+def test_a_floored_state_does_not_wear_away_through_its_own_transition(stay):
+    model = hl.HMM([1, 0], [[stay, 1 - stay], [0, 1]], hl.Gaussian([0, 15], [1, 1]))
+    assert_exact(model, np.repeat([0.0, 15.0, 0.0], [1, 300, 1000]))
