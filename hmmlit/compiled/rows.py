@@ -6,6 +6,7 @@ vectors lie `pitch` floats apart. A buffer for them has room for a multiple of f
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
@@ -21,10 +22,11 @@ from hmmlit.compiled.instructions import (
     shuffle,
 )
 from hmmlit.compiled.jit import inline
-from hmmlit.compiled.simd import Pointer, advance
+from hmmlit.compiled.simd import Pointer, address, advance
 
 Rows: TypeAlias = Any
 COLUMNS = LANES // 2
+TILE = 4 * LANES  # the rows in a tile, which holds them column after column
 
 _ROWS = types.UniTuple(types.int64, LANES)
 _HALF = ir.VectorType(ir.DoubleType(), COLUMNS)
@@ -164,3 +166,19 @@ def write(table: Pointer, rows: Rows, n_columns: int, values: Pointer, pitch: in
         _write_four(
             advance(table, j), rows, n_columns, n_columns - j, advance(values, j * pitch), pitch
         )
+
+
+@inline
+def read_tile(table: np.ndarray, start: int, tile: Pointer) -> None:
+    """Copy rows from `start` into a tile; the table's last row fills it up."""
+    for t in range(0, TILE, LANES):
+        rows = consecutive(start + t, len(table) - 1)
+        read(address(table), rows, table.shape[1], advance(tile, t), TILE)
+
+
+@inline
+def write_tile(table: np.ndarray, start: int, tile: Pointer) -> None:
+    """Copy a tile to the rows from `start`, as far as the table has them."""
+    for t in range(0, min(TILE, len(table) - start), LANES):
+        rows = consecutive(start + t, len(table) - 1)
+        write(address(table), rows, table.shape[1], advance(tile, t), TILE)

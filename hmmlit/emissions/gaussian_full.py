@@ -8,23 +8,15 @@ import numpy as np
 from hmmlit.compiled import rows, simd
 from hmmlit.compiled.jit import inline, kernel
 from hmmlit.compiled.memory import allocate
+from hmmlit.compiled.rows import TILE
 from hmmlit.compiled.simd import LANES, Pointer, Vector
 
-_TILE = 4 * LANES
 Four = tuple[Vector, Vector, Vector, Vector]
 
 
 @inline
-def _read_tile(table: np.ndarray, start: int, tile: Pointer) -> None:
-    """Copy steps into a tile that has one row for each column; the last step fills it up."""
-    for t in range(0, _TILE, LANES):
-        steps = rows.consecutive(start + t, len(table) - 1)
-        rows.read(simd.address(table), steps, table.shape[1], simd.advance(tile, t), _TILE)
-
-
-@inline
 def _load(tile: Pointer, row: int) -> Four:
-    at = row * _TILE
+    at = row * TILE
     return (
         simd.load(tile, at),
         simd.load(tile, at + LANES),
@@ -36,7 +28,7 @@ def _load(tile: Pointer, row: int) -> Four:
 @inline
 def _centre(tile: Pointer, mean: Pointer, n_features: int, centred: Pointer) -> None:
     for d in range(n_features):
-        for at in range(d * _TILE, (d + 1) * _TILE, LANES):
+        for at in range(d * TILE, (d + 1) * TILE, LANES):
             simd.store(centred, at, simd.load(tile, at) - mean[d])
 
 
@@ -75,12 +67,12 @@ def log_densities(
     """
     simd.keep_loops_short()
     n, n_features = means.shape
-    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * _TILE)
-    centred = simd.advance(tile, n_features * _TILE)
-    totals = simd.advance(tile, 2 * n_features * _TILE)
+    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * TILE)
+    centred = simd.advance(tile, n_features * TILE)
+    totals = simd.advance(tile, 2 * n_features * TILE)
     zeros = simd.splat(0.0), simd.splat(0.0), simd.splat(0.0), simd.splat(0.0)
-    for start in range(0, len(x), _TILE):
-        _read_tile(x, start, tile)
+    for start in range(0, len(x), TILE):
+        rows.read_tile(x, start, tile)
         for i in range(n):
             _centre(tile, simd.advance(simd.address(means), i * n_features), n_features, centred)
             total = zeros
@@ -95,10 +87,8 @@ def log_densities(
                 total = _plus_squares(total, z)
                 total = _plus_squares(total, y) if d else total
             for k in range(4):
-                simd.store(totals, i * _TILE + k * LANES, scales[i] - 0.5 * total[k])
-        for t in range(0, min(_TILE, len(x) - start), LANES):
-            steps = rows.consecutive(start + t, len(x) - 1)
-            rows.write(simd.address(out), steps, n, simd.advance(totals, t), _TILE)
+                simd.store(totals, i * TILE + k * LANES, scales[i] - 0.5 * total[k])
+        rows.write_tile(out, start, totals)
     simd.keep_alive(memory)
 
 
@@ -110,14 +100,14 @@ def add_moments(x: np.ndarray, means: np.ndarray, weights: np.ndarray, out: np.n
     """
     simd.keep_loops_short()
     n, n_features, width = out.shape
-    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * _TILE + out.size * LANES)
+    tile, memory = allocate((2 * n_features + n + rows.COLUMNS) * TILE + out.size * LANES)
     memory.fill(0.0)
-    centred = simd.advance(tile, n_features * _TILE)
-    weight_tile = simd.advance(centred, n_features * _TILE)
-    sums = simd.advance(weight_tile, (n + rows.COLUMNS) * _TILE)
-    for start in range(0, len(x), _TILE):
-        _read_tile(x, start, tile)
-        _read_tile(weights, start, weight_tile)
+    centred = simd.advance(tile, n_features * TILE)
+    weight_tile = simd.advance(centred, n_features * TILE)
+    sums = simd.advance(weight_tile, (n + rows.COLUMNS) * TILE)
+    for start in range(0, len(x), TILE):
+        rows.read_tile(x, start, tile)
+        rows.read_tile(weights, start, weight_tile)
         left = len(x) - start
         real = (
             simd.first_lanes(left),

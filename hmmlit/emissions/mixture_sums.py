@@ -11,10 +11,8 @@ from hmmlit.compiled import rows, simd
 from hmmlit.compiled.elementary import LOG_TWO, exp, log2
 from hmmlit.compiled.jit import kernel
 from hmmlit.compiled.memory import allocate
+from hmmlit.compiled.rows import TILE
 from hmmlit.compiled.simd import LANES
-
-# Each pass takes this many steps, so that its loop is short and many rounds of it overlap.
-_TILE = 4 * LANES
 
 
 @kernel
@@ -24,18 +22,17 @@ def log_sum(terms: np.ndarray, log_weights: np.ndarray, with_shares: bool, out: 
     `with_shares` replaces each term by its share of that sum.
     """
     (n_steps, n_terms), (n_components, n) = terms.shape, log_weights.shape
-    size, layer, logs = n_terms * _TILE, n * _TILE, simd.address(log_weights)
-    parts, memory = allocate(2 * size + 2 * layer + rows.COLUMNS * _TILE)
+    size, layer, logs = n_terms * TILE, n * TILE, simd.address(log_weights)
+    parts, memory = allocate(2 * size + 2 * layer + rows.COLUMNS * TILE)
     tops = simd.advance(parts, size)
     totals, shrinks = simd.advance(tops, layer), simd.advance(tops, 2 * layer)
-    for start in range(0, n_steps, _TILE):
-        for t in range(0, _TILE, LANES):
-            steps = rows.consecutive(start + t, n_steps - 1)
-            rows.read(simd.address(terms), steps, n_terms, simd.advance(parts, t), _TILE)
+    for start in range(0, n_steps, TILE):
+        # Each pass covers the tile, so that its loop is short and many rounds of it overlap.
+        rows.read_tile(terms, start, parts)
         # The sum is total * exp(top). Each new term, or else the total so far, is shrunk to the
         # scale of the other, which takes one exponential fewer than there are components.
         for at in range(0, layer, LANES):
-            term = simd.load(parts, at) + logs[at // _TILE]
+            term = simd.load(parts, at) + logs[at // TILE]
             part = simd.where_greater(term, -np.inf, 1.0, 0.0)
             simd.store(tops, at, simd.maximum(term, -1e308))
             simd.store(totals, at, part)
@@ -43,7 +40,7 @@ def log_sum(terms: np.ndarray, log_weights: np.ndarray, with_shares: bool, out: 
         for c in range(1, n_components):
             for at in range(0, layer, LANES):
                 own, top = c * layer + at, simd.load(tops, at)
-                term = simd.load(parts, own) + logs[own // _TILE]
+                term = simd.load(parts, own) + logs[own // TILE]
                 ratio = exp(simd.minimum(term - top, top - term))
                 part = simd.where_greater(term, top, 1.0, ratio)
                 shrink = simd.where_greater(term, top, ratio, 1.0)
@@ -59,11 +56,9 @@ def log_sum(terms: np.ndarray, log_weights: np.ndarray, with_shares: bool, out: 
             for c in range(n_components - 1, -1, -1):
                 simd.store(parts, c * layer + at, simd.load(parts, c * layer + at) * scale)
                 scale = scale * simd.load(shrinks, c * layer + at)
-        for t in range(0, min(_TILE, n_steps - start), LANES):
-            steps = rows.consecutive(start + t, n_steps - 1)
-            rows.write(simd.address(out), steps, n, simd.advance(tops, t), _TILE)
-            if with_shares:
-                rows.write(simd.address(terms), steps, n_terms, simd.advance(parts, t), _TILE)
+        rows.write_tile(out, start, tops)
+        if with_shares:
+            rows.write_tile(terms, start, parts)
     simd.keep_alive(memory)
 
 

@@ -55,7 +55,7 @@ class Abreast(NamedTuple):
         return lanes_of.stepped(self.firsts, self.lasts, t)
 
     def indexed_rows(self, index: Pointer, t: int) -> Rows:
-        return lanes_of.take(index, lanes_of.stepped(self.firsts, self.lasts, t))
+        return lanes_of.take(index, self.steps(t))
 
     def pick(self, column: Pointer, rows: Rows) -> Vector:
         return lanes_of.pick(column, rows)
@@ -79,7 +79,7 @@ class Abreast(NamedTuple):
             lanes_of.add_four(simd.advance(table, i), rows, stride, simd.advance(values, i * LANES))
 
     def write_states(self, paths: Pointer, t: int, states: Vector) -> None:
-        lanes_of.write_integers(paths, lanes_of.stepped(self.firsts, self.lasts, t), states)
+        lanes_of.write_integers(paths, self.steps(t), states)
 
     def propagate(self, matrix: Blocks, vector: Numbers, out: Numbers) -> None:
         # A wide sum costs a dozen instructions, so it pays to skip every zero. A plain one costs

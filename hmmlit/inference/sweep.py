@@ -106,7 +106,8 @@ def _attempt(
     smoother = prepare_smoother(problem, work, n_spare, n_floats, task >= POSTERIOR)
     # Windows are compared by their predictions, so those must be exact as they are. And under a
     # lenient floor, a probability that EM is driving to zero would stop at the floor instead.
-    lenient = task >= POSTERIOR and not problem.joined and not has_tiny_probability(problem)
+    may_floor = len(kind) == 1 and task >= POSTERIOR
+    lenient = may_floor and not problem.joined and not has_tiny_probability(problem)
     job = problem, work, smoother, task, lenient, out
 
     k = tried = failures = 0
