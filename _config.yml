@@ -25,6 +25,7 @@ sphinx:
   recursive_update: true
   local_extensions:
     hmmlit_book: book/_tools
+    hmmlit_claims: book/_tools
   config:
     # Jupyter Book's own list has sphinx_thebe, which puts a script error on every page.
     extensions:
@@ -44,6 +45,7 @@ sphinx:
       - sphinx_togglebutton
       - sphinxcontrib.bibtex
       - hmmlit_book
+      - hmmlit_claims
     language: en
     autodoc_member_order: bysource
     autodoc_typehints: none

@@ -25,18 +25,20 @@ def build(out: Path, page: str | None) -> bool:
     if page:
         toc = out / "toc.yml"
         toc.write_text(f"root: book/{page}\nentries: [file: book/reference/references]\n")
-        overrides |= {"external_toc_path": str(toc), "suppress_warnings": ["ref.doc"]}
+        overrides |= {"external_toc_path": str(toc), "suppress_warnings": ["ref"]}
     else:
         # Raised in one of Sphinx's workers, an error loses its message. A warning keeps it.
         overrides |= {"nb_execution_raise_on_error": False, "nb_execution_show_tb": True}
-    os.environ["TQDM_DISABLE"] = "1"
+    jobs = joblib.cpu_count()
+    # The pages fill the cores, so a page's own workers would only cost their start.
+    os.environ.update(TQDM_DISABLE="1", LOKY_MAX_CPU_COUNT="1")
     status = build_sphinx(
         ROOT,
         out / "html",
         noconfig=True,
         path_config=ROOT / "_config.yml",
         confoverrides=overrides,
-        jobs=joblib.cpu_count(),
+        jobs=jobs,
         quiet=True,
         warningiserror=True,
         keep_going=True,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import sphinx.builders
+from docutils import nodes
 from jupyter_client import KernelManager
 from myst_nb.sphinx_ import NbMetadataCollector
 from sphinx.application import Sphinx
@@ -13,15 +14,11 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 from sphinx_proof.domain import ProofDomain
 
-# These pages reuse the chapters' studies through the cache, so they run last.
-SUMMARIES = ("book/index", "book/scorecard")
-
 
 def one_page_a_task(pages: list[str], n_processes: int) -> list[list[str]]:
     """Replace Sphinx's runs of a dozen pages, which would leave a core idle for minutes."""
-    order = sorted(pages, key=lambda page: page in SUMMARIES)
     # Sphinx starts a task on each process at once, then takes the rest from the end.
-    return [[page] for page in order[:n_processes] + order[n_processes:][::-1]]
+    return [[page] for page in pages[:n_processes] + pages[n_processes:][::-1]]
 
 
 def allow_parallel_reading(app: Sphinx, config: Config) -> None:
@@ -30,6 +27,22 @@ def allow_parallel_reading(app: Sphinx, config: Config) -> None:
         app.extensions[name].parallel_read_safe = True
     # sphinx-proof merges its data elsewhere, but lacks this method, which Sphinx requires.
     ProofDomain.merge_domaindata = lambda *_: None
+
+
+def raise_lead_figure(app: Sphinx, doctree: nodes.document) -> None:
+    """Show the figure of the cell tagged ``lead`` under the card, though it is computed later."""
+    for cell in doctree.findall(lambda node: "tag_lead" in _classes(node)):
+        figure = cell.next_node(nodes.figure)
+        card = doctree.next_node(lambda node: "chapter-card" in _classes(node))
+        if figure and card:
+            figure.parent.remove(figure)
+            output = nodes.container("", figure, classes=["cell_output", "lead-figure"])
+            card.parent.insert(card.parent.index(card) + 1, output)
+        return
+
+
+def _classes(node: nodes.Node) -> list[str]:
+    return node["classes"] if isinstance(node, nodes.Element) else []
 
 
 def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
@@ -58,6 +71,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     sphinx.builders.make_chunks = one_page_a_task
     KernelManager.transport_encryption.default_value = "auto"  # or each kernel prints a warning
     app.connect("config-inited", allow_parallel_reading)
+    app.connect("doctree-read", raise_lead_figure, priority=400)
     app.connect("html-page-context", offer_notebook, priority=400)
     app.connect("html-page-context", drop_backlinks)
     app.connect("build-finished", print_run_times)

@@ -1,9 +1,20 @@
-"""The papers' experiments, and the verdicts drawn from them.
+"""What the chapters' experiments share. Each experiment itself is in its chapter."""
 
-Each study is a module of this package: settings go in, and a tidy DataFrame comes out.
-"""
-
-from hmmlit.studies.claims import Verdict, finding, scorecard
+from hmmlit.studies import agreement, generators, intervals, paper, protocol
+from hmmlit.studies.findings import Finding, Verdict, text_says
 from hmmlit.studies.runner import run_trials
+from hmmlit.studies.setting import Setting, grid
 
-__all__ = ["Verdict", "finding", "run_trials", "scorecard"]
+__all__ = [
+    "Finding",
+    "Setting",
+    "Verdict",
+    "agreement",
+    "generators",
+    "grid",
+    "intervals",
+    "paper",
+    "protocol",
+    "run_trials",
+    "text_says",
+]

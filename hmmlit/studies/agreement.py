@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.studies.claims import Verdict
 from hmmlit.studies.intervals import Interval, mean_interval, paired_interval
 
 NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting": "path counting"}
@@ -70,19 +69,6 @@ def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") 
         paired_interval(frame, a, b, value).sign == np.sign(printed[a] - printed[b])
         for a, b in itertools.combinations(NAMES, 2)
     )
-
-
-def graded(*parts: bool) -> Verdict:
-    """Return the verdict on a claim in several parts: all of them are true, some, or none.
-
-    Examples
-    --------
-    >>> graded(True, False)
-    holds with conditions
-    """
-    if all(parts):
-        return Verdict.HOLDS
-    return Verdict.CONDITIONS if any(parts) else Verdict.FAILS
 
 
 def listed(values: Mapping[str, Any] | pd.Series, spec: str) -> str:

@@ -55,6 +55,28 @@ def mean_interval(values: ArrayLike) -> Interval:
     return t_interval(x.mean(), x.std(ddof=1) / np.sqrt(x.size), x.size)
 
 
+def split_interval(values: ArrayLike, test_ratio: float) -> Interval:
+    """Return the mean over random splits of one data set, which are not independent.
+
+    The variance of the mean is taken as ``1 / n + test_ratio`` times that of one split, so the
+    interval does not shrink to nothing however often the same data is dealt again.
+
+    Parameters
+    ----------
+    values : array_like of shape (n,)
+        The score of each split.
+    test_ratio : float
+        Test sequences for each training sequence.
+
+    Examples
+    --------
+    >>> f"{split_interval([70, 80] * 500, test_ratio=0.5):.0f}"
+    '75 [68, 82]'
+    """
+    x = np.asarray(values, dtype=float)
+    return t_interval(x.mean(), x.std(ddof=1) * np.sqrt(1 / x.size + test_ratio), x.size)
+
+
 def summarise(frame: pd.DataFrame, value: str, by: str | Sequence[str] = "method") -> pd.DataFrame:
     """Return ``mean``, ``low``, ``high``, ``sign`` and ``sd`` of a column, indexed by group.
 

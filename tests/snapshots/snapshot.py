@@ -13,6 +13,7 @@ from markdown_it.renderer import RendererHTML
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbval.plugin import coalesce_streams, get_sanitize_patterns
 
 SNAPSHOTS = Path(__file__).parent
@@ -76,6 +77,10 @@ def write(page, book=BOOK, snapshots=SNAPSHOTS):
     resources = {"metadata": {"path": path.parent}}
     client = NotebookClient(notebook, record_timing=False, resources=resources)
     client.execute(transport_encryption="auto")
+    outputs = (output for cell in notebook.cells for output in cell.outputs)
+    if notes := [output.text for output in outputs if output.get("name") == "stderr"]:
+        # Stored, a note that the prose is untrue would let nbval pass.
+        raise CellExecutionError("".join(notes), "stderr", "")
     # Cell ids, counters and version numbers would change without any result changing.
     notebook.update(metadata={"kernelspec": KERNEL}, nbformat_minor=4)
     for cell in notebook.cells:
