@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit.checks import probability_rows, reject
+from hmmlit.data.sequences import Sequences
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.limits import MAX_STATES, require_at_most
 from hmmlit.model import HMM
-from hmmlit.sequences import Sequences
 from hmmlit.theory.arguments import require_table, whole_numbers
 from hmmlit.theory.durations import duration_pmf, state_positions
 from hmmlit.training.baum_welch import baum_welch

@@ -14,6 +14,22 @@ _WHOLE = (int, np.integer)
 _REAL = (float, int, numbers.Real)  # the first two are much quicker to test for than the third
 
 
+def frozen(array: np.ndarray) -> np.ndarray:
+    """Return a read-only view, which nobody can change and for which kernels compile only once."""
+    if not array.flags.writeable:
+        return array
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def sealed(array: np.ndarray) -> np.ndarray:
+    """Return a read-only, C-ordered copy."""
+    copy = np.array(array, order="C")
+    copy.setflags(write=False)
+    return copy
+
+
 def reject(bad: np.ndarray, array: np.ndarray, name: str, rule: str) -> None:
     """Raise a ValueError about the first entry of `array` at which `bad` is true."""
     if bad.any():

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import Batch
+from hmmlit import inference
 from hmmlit.checks import whole_number
+from hmmlit.data.encoded import Encoded
+from hmmlit.data.values import as_values, is_collection
 from hmmlit.emissions.base import Emission
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.inference.sweep import FILTER
+from hmmlit.emissions.evidence import Evidence
 from hmmlit.limits import MAX_CELLS, require_at_most
-from hmmlit.values import as_values, is_collection
 
-if TYPE_CHECKING:
-    from hmmlit.model import HMM
+
+class _Model(Protocol):
+    """What is needed here of an `HMM`, whose methods call this module."""
+
+    initial: np.ndarray
+    transition: np.ndarray
+    emission: Any
+
+    def _encode(self, data: Any) -> Encoded: ...
 
 
 class Predictive:
@@ -71,22 +78,22 @@ class Forecast(NamedTuple):
     observations: Any
 
 
-def forecast_from(model: HMM, last: np.ndarray, steps: int) -> Forecast:
+def forecast_from(model: _Model, last: np.ndarray, steps: int) -> Forecast:
     """Run the chain on from the law of the last observed state, (N,) or (K, N)."""
-    steps = whole_number(steps, "steps")
-    widest = max(model.n_states, getattr(model.emission, "n_symbols", 0))
-    require_at_most(steps * widest * (last.size // model.n_states), MAX_CELLS, "forecast entries")
-    laws = np.empty((*last.shape[:-1], steps, model.n_states))
+    steps, n_states, symbols = whole_number(steps, "steps"), last.shape[-1], model.emission.symbols
+    widest = max(n_states, len(symbols or ()))
+    require_at_most(steps * widest * (last.size // n_states), MAX_CELLS, "forecast entries")
+    laws = np.empty((*last.shape[:-1], steps, n_states))
     laws[..., 0, :] = last @ model.transition
     done, leap, power = 1, 1, model.transition
     while done < steps:
         count = min(leap, steps - done)
         laws[..., done : done + count, :] = laws[..., done - leap : done - leap + count, :] @ power
         done += count
-        if done == 2 * leap and steps > 4 * model.n_states:  # squaring costs about N steps
+        if done == 2 * leap and steps > 4 * n_states:  # squaring costs about N steps
             leap, power = done, power @ power
             power /= power.sum(axis=1, keepdims=True)
-    if isinstance(model.emission, Categorical):
+    if symbols is not None:
         return Forecast(laws, laws @ model.emission.probs)
     return Forecast(laws, Predictive(laws, model.emission))
 
@@ -112,10 +119,10 @@ class Stream:
     array([[0.279, 0.721]])
     """
 
-    def __init__(self, model: HMM) -> None:
+    def __init__(self, model: _Model) -> None:
         self.model, self.log_likelihood, self.n_steps = model, 0.0, 0
         self.state: np.ndarray | None = None
-        self._next: np.ndarray | None = None  # in wide numbers, so that no state is ever lost
+        self._carry = model.initial
 
     def update(self, data: Any) -> np.ndarray:
         """Take the next observation, or the next T, and return their filter, of shape (T, N).
@@ -124,22 +131,20 @@ class Stream:
         """
         emission = self.model.emission
         if isinstance(data, str):
-            data = [data] if not data or data in getattr(emission, "symbols", ()) else data
+            data = [data] if not data or data in (emission.symbols or ()) else data
         elif not is_collection(data):
             data = [data]
         elif (emission.n_features or 1) > 1 and np.ndim(data) == 1:
             data = as_values(data)[None]
-        batch = Batch(self.model, data)
-        if len(batch.sequences) > 1:
-            raise ValueError(f"a stream follows one sequence, not {len(batch.sequences)}")
-        batch.require_room()
-        laws, score = np.empty((batch.n_steps, self.model.n_states)), np.empty(1)
-        densities = batch.densities(slice(0, batch.n_steps))
-        carry = batch.sweep(FILTER, densities, batch.offsets, score, laws, initial=self._next)
-        batch.require_possible(score, self._next)
-        self._next, self.state = carry, laws[-1].copy()
-        self.log_likelihood += float(score[0])
-        self.n_steps += batch.n_steps
+        data = self.model._encode(data)
+        if len(data) > 1:
+            raise ValueError(f"a stream follows one sequence, not {len(data)}")
+        laws, score, self._carry = inference.carry_on(
+            self._carry, self.model.transition, Evidence(emission, data), data.n_steps
+        )
+        self.state = laws[-1].copy()
+        self.log_likelihood += score
+        self.n_steps += data.n_steps
         return laws
 
     def forecast(self, steps: int) -> Forecast:

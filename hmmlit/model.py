@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import Batch
-from hmmlit.checks import distinct_labels, probability_rows
-from hmmlit.compiled.jit import frozen
-from hmmlit.emissions.base import Emission, Immutable
+from hmmlit import inference
+from hmmlit.checks import distinct_labels, frozen, probability_rows, whole_number
+from hmmlit.data.encoded import Encoded, encode
+from hmmlit.data.sequences import adopt, offsets_of
+from hmmlit.emissions.base import Emission
+from hmmlit.emissions.evidence import Evidence
+from hmmlit.emissions.parameters import Immutable
 from hmmlit.forecasts import Forecast, Stream, forecast_from
-from hmmlit.inference.chain import Chain
-from hmmlit.inference.sampling import cumulative
-from hmmlit.inference.sweep import FILTER, POSTERIOR
-from hmmlit.simulation import Sample, draw_paths, draw_sequences
+from hmmlit.limits import MAX_CELLS, require_at_most
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +30,13 @@ class Decoding(NamedTuple):
 
     path: Any
     log_prob: Any
+
+
+class Sample(NamedTuple):
+    """Observations and the states that emitted them: arrays, or `Sequences` for many."""
+
+    observations: Any
+    states: Any
 
 
 class HMM(Immutable):
@@ -156,9 +162,9 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().log_likelihood([["fine"], ["fever", None]]).round(3)
         array([-0.545, -1.715])
         """
-        batch = Batch(self, data)
-        scores = batch.log_likelihoods()
-        return scores if batch.many else float(scores[0])
+        data = self._encode(data)
+        scores = inference.score(*self._problem(data))
+        return scores if data.many else float(scores[0])
 
     def filter(self, data: Any) -> Any:
         """Return P(Q_t | x_1..x_t), of shape (T, N), or one such array for each sequence.
@@ -169,8 +175,8 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().filter(["cough", "fever"])[0].round(3)
         array([0.667, 0.333])
         """
-        batch = Batch(self, data)
-        return batch.like_data(batch.state_laws(FILTER))
+        data = self._encode(data)
+        return data.like_data(inference.filter(*self._problem(data)))
 
     def posterior(self, data: Any) -> Any:
         """Return P(Q_t | x_1..x_T), of shape (T, N), or one such array for each sequence.
@@ -181,8 +187,8 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().posterior(["cough", "fever"])[0].round(3)
         array([0.514, 0.486])
         """
-        batch = Batch(self, data)
-        return batch.like_data(batch.state_laws(POSTERIOR))
+        data = self._encode(data)
+        return data.like_data(inference.posterior(*self._problem(data)))
 
     def viterbi(self, data: Any) -> Decoding:
         """Return the most probable path (T,) and log P(path, data), or those of each sequence.
@@ -196,9 +202,9 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().viterbi(hl.examples.DIARY).path
         array([0, 1, 1, 1])
         """
-        batch = Batch(self, data)
-        paths, scores = batch.best_paths()
-        return Decoding(batch.like_data(paths), scores if batch.many else float(scores[0]))
+        data = self._encode(data)
+        paths, scores = inference.viterbi(*self._problem(data))
+        return Decoding(data.like_data(paths), scores if data.many else float(scores[0]))
 
     def forecast(self, data: Any, steps: int) -> Forecast:
         """Return the laws of the `steps` states and observations that follow the data.
@@ -209,9 +215,9 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().forecast(["fever"], steps=1).observations.round(3)
         array([[0.447, 0.284, 0.269]])
         """
-        batch = Batch(self, data)
-        last = batch.state_laws(FILTER)[batch.offsets[1:] - 1]
-        return forecast_from(self, last if batch.many else last[0], steps)
+        data = self._encode(data)
+        last = inference.filter(*self._problem(data))[data.offsets[1:] - 1]
+        return forecast_from(self, last if data.many else last[0], steps)
 
     def stream(self) -> Stream:
         """Return a filter that takes one sequence in pieces, without redoing the past."""
@@ -226,7 +232,13 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().sample(7, n_sequences=3, rng=0).observations
         <Sequences: 3 of 7 steps>
         """
-        return draw_sequences(self, length, n_sequences, rng)
+        offsets = _offsets_to_sample(length, n_sequences, self.emission.n_features or 1)
+        generator = np.random.default_rng(rng)
+        states = inference.sample_states(self.initial, self.transition, offsets, generator)
+        observations = np.asarray(self.emission.sample(states, generator))
+        if n_sequences is None and np.ndim(length) == 0:
+            return Sample(observations, states)
+        return Sample(adopt(observations, offsets), adopt(states, offsets))
 
     def sample_paths(self, data: Any, n: int, rng: Seed = None) -> Any:
         """Draw `n` paths from the posterior, of shape (n, T), or a list with one for each sequence.
@@ -237,7 +249,9 @@ class HMM(Immutable):
         >>> hl.examples.diary_model().sample_paths(hl.examples.DIARY, 100, rng=0).shape
         (100, 4)
         """
-        return draw_paths(self, data, n, rng)
+        data = self._encode(data)
+        paths = inference.sample_paths(*self._problem(data), n, np.random.default_rng(rng)).T
+        return np.split(paths, data.offsets[1:-1], axis=1) if data.many else paths
 
     def decode(self, data: Any) -> pd.DataFrame:
         """Return the data's own rows with states and posteriors; see :func:`hmmlit.tables.decode`.
@@ -254,12 +268,12 @@ class HMM(Immutable):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for :func:`hmmlit.load` to read back exactly."""
-        from hmmlit.storage import save
+        from hmmlit.formats.storage import save
 
         save(self, path)
 
     def _repr_html_(self) -> str:
-        from hmmlit.display import model_html
+        from hmmlit.formats.display import model_html
 
         return model_html(self)
 
@@ -280,26 +294,46 @@ class HMM(Immutable):
     def __hash__(self) -> int:
         return hash((self.states, self.emission))
 
-    @cached_property
-    def _chain(self) -> Chain:
-        return Chain(self.initial, self.transition)
+    def _encode(self, data: Any) -> Encoded:
+        return encode(data, self.emission, self.features)
 
-    @cached_property
-    def _density_work(self) -> int:
-        """Roughly the clock cycles that one step's densities take; none to look them up."""
-        if hasattr(self.emission, "from_table") and self.emission.n_features in (None, 1):
-            return 0
-        return 30 + sum(array.size for array in self.emission.parameters.values()) // 16
-
-    @cached_property
-    def _cumulative(self) -> np.ndarray:
-        return cumulative(np.vstack([self.transition, self.initial]))
+    def _problem(self, data: Encoded) -> tuple[np.ndarray, np.ndarray, Evidence, np.ndarray]:
+        """Return the four arguments of `hmmlit.inference`."""
+        return self.initial, self.transition, Evidence(self.emission, data), data.offsets
 
 
 def leaders(tied: np.ndarray) -> np.ndarray:
     """Return, for each state, the first state of its tied group."""
     _, first, group = np.unique(tied, return_index=True, return_inverse=True)
     return first[group]
+
+
+def pooled(model: HMM, by_state: np.ndarray) -> np.ndarray:
+    """Give each state the sum, along the first axis, over the states tied with it."""
+    if model.tied is None:
+        return by_state
+    sums, first = np.zeros(by_state.shape), leaders(model.tied)
+    np.add.at(sums, first, by_state)
+    return sums[first]
+
+
+def read_for(model: HMM, data: Any) -> Encoded:
+    """Return the data as a model reads it, where that model is a user's argument."""
+    if not isinstance(model, HMM):
+        raise TypeError(f"expected an HMM, such as a result's .model, not {type(model).__name__}")
+    return model._encode(data)
+
+
+def _offsets_to_sample(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
+    if isinstance(length, int) or np.ndim(length) == 0:
+        count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
+        length = whole_number(length, "length")
+        require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
+        return frozen(np.arange(0, length * count + 1, length))
+    if n_sequences not in (None, len(length)):
+        raise ValueError(f"there are {len(length)} lengths, but n_sequences is {n_sequences}")
+    require_at_most(np.sum(length, dtype=float) * n_features, MAX_CELLS, "sampled values")
+    return frozen(offsets_of(length))
 
 
 def _checked_groups(tied: ArrayLike, emission: Emission) -> np.ndarray:

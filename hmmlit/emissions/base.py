@@ -1,76 +1,53 @@
-"""The protocol that an emission family follows."""
+"""The protocol that an emission family follows.
+
+An author writes the public methods. The private ones are what the rest of the package asks of a
+family: each has a default that is built on the public ones, and a built-in family may know better.
+"""
 
 from __future__ import annotations
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from hmmlit.compiled.jit import frozen
+from hmmlit._engine.evidence import NO_ROWS, Collector, Table
+from hmmlit.checks import frozen
+from hmmlit.data.values import finite_floats, reject_observations, seen_steps
+from hmmlit.emissions.parameters import Parameters
+from hmmlit.emissions.prior import NEGLIGIBLE, Prior
 
-if TYPE_CHECKING:
-    from hmmlit.emissions.prior import Prior
+Constraint = Literal["positive", "probabilities", "covariances"]
+#: A title, the values, and the labels of their rows and of their columns.
+Shown = tuple[str, np.ndarray, Sequence[Any], Sequence[Any]]
 
-# Expected counts below this are rounding, not data.
-NEGLIGIBLE = 1e-40
-NO_INDEX = frozen(np.empty(0, np.int64))
-Collector = Callable[[np.ndarray], np.ndarray]
-
-
-class ObservationError(ValueError):
-    """An observation that a family cannot have, at `position` in the array that it was given."""
-
-    def __init__(self, position: int, problem: str) -> None:
-        super().__init__(position, problem)
-        self.position, self.problem = position, problem
-
-    def __str__(self) -> str:
-        return f"step {self.position}: {self.problem}"
+_CELLS_AT_ONCE = 1 << 20
 
 
-class Densities(NamedTuple):
-    """Step t has the densities `table[rows[t]]`, or `table[t]` if `rows` is empty."""
-
-    table: np.ndarray
-    logarithms: bool
-    rows: np.ndarray
-
-
-class Immutable:
-    """A value whose attributes are set once, through `vars(self)`."""
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"a {type(self).__name__} cannot be changed; use .replace({name}=...)")
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = frozen(value) if isinstance(value, np.ndarray) else value
-
-    def _trusting(self, **changes: Any) -> Self:
-        """Copy with changes that are known to be valid, and without what was worked out."""
-        new = object.__new__(type(self))
-        state = vars(new)
-        for name, value in vars(self).items():
-            if name[0] != "_":
-                state[name] = value
-        for name, value in changes.items():
-            is_array = isinstance(value, np.ndarray)
-            state[name] = frozen(np.ascontiguousarray(value)) if is_array else value
-        return new
-
-
-class Emission(ABC):
+class Emission(Parameters, ABC):
     """The law of an observation in each state. Subclass it to add a family.
 
-    A family lists in `parameter_names` the arguments of its constructor, which are also its
-    attributes: arrays with one row for each state. It then writes four methods: `log_density`,
-    `sample`, `statistics` and `maximise`. Inference, every trainer, tying and missing
-    observations follow from those.
+    A family names its parameters and writes four methods: `log_density`, `sample`, `statistics`
+    and `maximise`. Inference, every trainer, `fit`, tying, missing observations and saving follow
+    from those. The other members here are optional.
+
+    Attributes
+    ----------
+    parameter_names : tuple of str
+        The arguments of the constructor that are learnt. Each is kept as an attribute: an array
+        with one row for each state. Any other argument that is kept so is a constant, which
+        training leaves alone and saving keeps.
+    constraints : mapping, optional
+        ``"positive"``, ``"probabilities"`` or ``"covariances"`` for each parameter that cannot be
+        any real number; see :func:`hmmlit.emissions.to_vector`.
+    n_features : int, optional
+        How many numbers make one observation, if that is fixed.
+    handles_gaps : bool, optional
+        Whether the four methods cope with missing values and with states that have no data. By
+        default they never meet either.
 
     Examples
     --------
@@ -97,9 +74,12 @@ class Emission(ABC):
     array([0.25])
     """
 
-    parameter_names: ClassVar[tuple[str, ...]]
-    #: Whether the four methods cope with missing values and with states that have no data.
+    constraints: ClassVar[Mapping[str, Constraint]] = MappingProxyType({})
     handles_gaps: ClassVar[bool] = False
+    n_features: Any = None
+    symbols: Any = None
+    _encoding: Hashable = None
+    _discrete: ClassVar[bool] = False
 
     @abstractmethod
     def log_density(self, x: np.ndarray) -> np.ndarray:
@@ -122,130 +102,157 @@ class Emission(ABC):
         return np.zeros(self.n_states)
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return each state's mean (N, D) and covariance (N, D, D)."""
+        """Return each state's mean (N, D) and covariance (N, D, D), for forecasts and theory."""
         raise NotImplementedError(f"{type(self).__name__} does not define moments()")
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Check observations, and return them as floats with NaN for missing."""
-        x = as_floats(values)
-        reject_observations(np.isinf(x), x, "is not finite")
-        return x
+        return finite_floats(values)
+
+    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Emission:
+        """Return a member with N states, fitted to steps `x` with `weights` (T, N), to train from.
+
+        By default it is one update from the fit to all the steps, which a state with no weight
+        keeps. Large `weights` may be made only as their rows are sliced.
+        """
+        pooled = self.take([0])._refit(x, np.ones((len(x), 1)), prior)
+        return pooled.take(np.zeros(weights.shape[1], int))._refit(x, weights, prior)
+
+    # Inference.
 
     @property
-    def encoding(self) -> Hashable:
-        """A key shared by emissions that encode alike, or None, so that data is encoded once."""
-        return None
-
-    @property
-    def n_features(self) -> int | None:
-        """How many numbers make one observation, if that is fixed."""
-        return None
-
-    @property
-    def parameters(self) -> dict[str, np.ndarray]:
-        """The arrays that define the family's member, by name."""
-        return {name: getattr(self, name) for name in self.parameter_names}
-
-    @property
-    def n_states(self) -> int:
-        """The number of states, N."""
-        return len(getattr(self, self.parameter_names[0]))
-
-    @property
-    def n_parameters(self) -> int:
-        """The number of free parameters."""
+    def _density_size(self) -> int:
+        """How many parameters one step's densities read; none if they are looked up."""
         return sum(array.size for array in self.parameters.values())
 
-    def replace(self, **parameters: ArrayLike) -> Self:
-        """Return a copy with some parameters changed."""
-        return type(self)(**{**self.parameters, **parameters})
-
-    def take(self, states: ArrayLike) -> Self:
-        """Return the emission whose state k is this one's state `states[k]`."""
-        return self.replace(**{k: v[np.asarray(states)] for k, v in self.parameters.items()})
-
-    def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
-        """Average K members' parameters, each (K, N, ...), with shares (K, N) that sum to one."""
-        return self.replace(
-            **{k: np.einsum("kn,kn...->n...", shares, v) for k, v in members.items()}
-        )
-
-    def tabulate(self, x: np.ndarray) -> Densities:
-        """Return the densities for the kernels. A missing observation has density one."""
+    def _table(self, x: np.ndarray) -> Table:
+        """Return the densities of some steps. A missing observation has density one."""
         if self.handles_gaps or (seen := seen_steps(x)).all():
             table = np.ascontiguousarray(self.log_density(x), float)
         else:
             table = np.zeros((len(x), self.n_states))
             table[seen] = self.log_density(x[seen])
-        if not self.handles_gaps:
-            if table.shape != (len(x), self.n_states):
-                raise ValueError(f"log_density gave shape {table.shape}, not (steps, states)")
+        if table.shape == (len(x), self.n_states):  # or else inference refuses it
             reject_observations(~(table < np.inf), x, "has a log-density that is NaN or infinite")
-        return Densities(frozen(table), True, NO_INDEX)
+        return Table(frozen(table), True, NO_ROWS)
 
-    def tabulate_to_count(self, x: np.ndarray) -> tuple[Densities, Collector]:
-        """Return the densities, and what makes statistics of a weight for each of their cells."""
-        densities = self.tabulate(x)
-        if len(densities.rows):
-            return densities, cast(Any, self).from_table
-        return densities, partial(self.collect, x)
+    def _table_to_count(self, x: np.ndarray, collector: Self) -> tuple[Table, Collector]:
+        """Also return what makes the `collector`'s statistics of a weight for each cell."""
+        return self._table(x), partial(collector._collect, x)
 
-    def collect(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return the statistics for `update`, from a weight for each step and state."""
+    # Training.
+
+    def _collect(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the statistics for `_update`, keeping missing steps from the author's method."""
         if self.handles_gaps:
             return self.statistics(x, weights)
         if not (seen := seen_steps(x)).all():
             x, weights = x[seen], weights[seen]
         return np.column_stack([weights.sum(axis=0), self.statistics(x, weights)])
 
-    def update(self, collected: np.ndarray, prior: Prior) -> Emission:
+    def _collect_all(self, x: np.ndarray, weights: Any) -> np.ndarray:
+        """Collect a stretch at a time, so that the weights need never be whole."""
+        parts = (self._collect(x[s], weights[s]) for s in stretches(len(x), self.n_states))
+        return np.asarray(sum(parts))
+
+    def _update(self, collected: np.ndarray, prior: Prior) -> Any:
         """Maximise, but let a state that has seen no data keep its parameters."""
         if self.handles_gaps:
             return self.maximise(collected, prior)
         used = np.flatnonzero(collected[:, 0] > NEGLIGIBLE)
-        merged = copy.deepcopy(self.parameters)
+        merged = {name: np.array(array, float) for name, array in self.parameters.items()}
         if len(used):
-            for name, rows in (
-                self.take(used).maximise(collected[used, 1:], prior).parameters.items()
-            ):
-                merged[name] = merged[name].astype(float)
+            best = self.take(used).maximise(collected[used, 1:], prior)
+            for name, rows in best.parameters.items():
                 merged[name][used] = rows
         return self.replace(**merged)
 
-    def __eq__(self, other: object) -> bool:
-        return (
-            type(other) is type(self)
-            and other.encoding == self.encoding
-            and all(map(np.array_equal, self.parameters.values(), other.parameters.values()))
-        )
+    def _refit(self, x: np.ndarray, weights: Any, prior: Prior) -> Self:
+        return self._update(self._collect_all(x, weights), prior)
 
-    def __hash__(self) -> int:
-        return hash((type(self), self.n_states))
+    def _kernel(self, parameters: dict[str, np.ndarray], x: np.ndarray, prior: Prior) -> Any:
+        """Return the family as a compiled loop reads it, over writable `parameters`; or None."""
+        return None
 
-    def __repr__(self) -> str:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in self.parameters.items())
-        return f"<{type(self).__name__}: {shapes}>"
+    def _blank(self, x: np.ndarray, prior: Prior) -> Self:
+        """Return the member whose states are all alike, and owe nothing to this one's values."""
+        alike = np.broadcast_to(1.0, (len(x), self.n_states))
+        # The second time about the data's own mean, wherever this member had it.
+        return self._refit(x, alike, prior)._refit(x, alike, prior)
+
+    def _seed(self, x: np.ndarray, count: float) -> np.ndarray:
+        """Return the statistics of `count` imaginary steps a state, spread like all the data."""
+        return self._collect_all(x, np.broadcast_to(count / len(x), (len(x), self.n_states)))
+
+    def _random(
+        self, x: np.ndarray, offsets: np.ndarray, draws: np.ndarray, prior: Prior
+    ) -> dict[str, np.ndarray]:
+        """Return starting parameters (K N, ...) for K sequences, from uniform `draws` (K, N, any).
+
+        Each state is fitted to the steps that are near a random one of its sequence.
+        """
+        blank, members, rows = self._blank(x, prior), [], x.reshape(len(x), -1)
+        for start, stop, own in zip(offsets, offsets[1:], draws[:, :, 0]):
+            steps = rows[start:stop]
+            anchors = steps[(own * len(steps)).astype(int)]
+            distances = np.fmax((steps[:, None] - anchors) ** 2, 0.0) @ (1 / prior.variance)
+            # Never quite zero, so that no state starts out unable to emit some step.
+            weights = 1e-3 + np.exp(-4 * len(steps) * distances / (distances.sum(axis=0) + 1e-300))
+            members.append(blank._update(blank._collect(x[start:stop], weights), prior))
+        return {k: np.concatenate([getattr(m, k) for m in members]) for k in self.parameter_names}
+
+    def _average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
+        """Average K members' parameters, each (K, N, ...), with shares (K, N) that sum to one."""
+        means = {name: np.einsum("kn,kn...->n...", shares, v) for name, v in members.items()}
+        return self._trusting(**means)
+
+    def _own_statistics(self, diagonal: bool = False) -> np.ndarray:
+        """Return the mean of `statistics` for one observation drawn from each state, (N, S).
+
+        With `diagonal`, products of different features are zero: the rest cannot be negative.
+        """
+        family = type(self).__name__
+        raise TypeError(f"discriminative training needs a built-in emission family, not {family}")
+
+    # Telling states apart, and showing them.
+
+    def _profiles(self, prior: Prior) -> np.ndarray:
+        """Return a row of numbers for each state, which are near where states are alike."""
+        return self.moments()[0] / np.sqrt(prior.variance)
+
+    def _sort_keys(self) -> np.ndarray:
+        """Return a row of numbers for each state, by which `fit` puts them in order."""
+        try:
+            means, covariances = self.moments()
+        except NotImplementedError:
+            return next(iter(self.parameters.values())).reshape(self.n_states, -1)
+        return means / np.sqrt(np.diagonal(covariances, axis1=1, axis2=2).max(axis=0) + 1e-300)
+
+    def _laws(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each state's weights (N, L) on linearly independent laws, and a row for each."""
+        rows = [array.reshape(self.n_states, -1) for array in self.parameters.values()]
+        return np.eye(self.n_states), np.hstack(rows)
+
+    def _noise(self) -> Emission | None:
+        """Return the family of what is left once a mean is regressed on the past, if it can be."""
+        return None
+
+    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+        for name, array in self.parameters.items():
+            yield name.capitalize(), np.asarray(array), states, range(np.size(array) // len(states))
 
 
-def as_floats(values: ArrayLike) -> np.ndarray:
-    """Return observations as a C-ordered float array."""
-    values = np.asarray(values)
-    if values.dtype.kind not in "biuf":
-        is_text = np.frompyfunc(lambda value: isinstance(value, str), 1, 1)
-        reject_observations(is_text(values).astype(bool), values, "is not a number")
-    return np.ascontiguousarray(values, float)
+class OneHot:
+    """Weights (T, N) that give each step wholly to its label's state, or to none if that is -1."""
+
+    def __init__(self, labels: np.ndarray, n_states: int) -> None:
+        self.labels, self.shape = labels, (len(labels), n_states)
+
+    def __getitem__(self, steps: Any) -> np.ndarray:
+        return (self.labels[steps, None] == np.arange(self.shape[1])).astype(float)
 
 
-def reject_observations(bad: np.ndarray, x: np.ndarray, problem: str) -> None:
-    """Raise an ObservationError for the first step at which `bad` is true."""
-    if bad.any():
-        place = tuple(np.argwhere(bad)[0].tolist())
-        in_feature = bad.shape == x.shape and x.ndim == 2
-        value = np.asarray(x[place if in_feature else place[0]]).tolist()
-        feature = f" (feature {place[1]})" if in_feature and x.shape[1] > 1 else ""
-        raise ObservationError(place[0], f"{value!r:.80}{feature} {problem}")
-
-
-def seen_steps(x: np.ndarray) -> np.ndarray:
-    """Mark the steps at which any feature was observed."""
-    return ~np.isnan(x.reshape(len(x), -1)).all(axis=1)
+def stretches(n_steps: int, n_states: int) -> list[slice]:
+    """Cut the steps so that a number for each step and state stays small."""
+    size = 1 + _CELLS_AT_ONCE // n_states
+    return [slice(start, start + size) for start in range(0, n_steps, size)]

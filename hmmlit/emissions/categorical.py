@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
-from typing import Any, Self
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.checks import distinct_labels, probability_rows
-from hmmlit.compiled.jit import frozen, kernel
-from hmmlit.emissions.base import Densities, Emission, Immutable, reject_observations
-from hmmlit.emissions.prior import Prior, log_priors, reestimated
-from hmmlit.inference.sampling import cumulative, draw_from_rows
+from hmmlit._engine.evidence import NO_ROWS, Collector, Table
+from hmmlit._engine.jit import inline_methods, kernel
+from hmmlit._engine.sampling import cumulative, draw_from_rows
+from hmmlit.checks import distinct_labels, frozen, probability_rows
+from hmmlit.data.alphabet import Alphabet
+from hmmlit.data.values import is_missing
+from hmmlit.emissions.base import Emission, Shown
+from hmmlit.emissions.parameters import Immutable
+from hmmlit.emissions.prior import (
+    Prior,
+    log_priors,
+    normalise_rows,
+    reestimated,
+    spread_over,
+    total_log_prior,
+    uniform_rows,
+)
 from hmmlit.limits import MAX_CELLS, MAX_SYMBOLS, require_at_most
-from hmmlit.values import is_missing
 
 
 class Categorical(Immutable, Emission):
@@ -37,20 +48,22 @@ class Categorical(Immutable, Emission):
     """
 
     parameter_names = ("probs",)
-    handles_gaps = True
+    constraints = MappingProxyType({"probs": "probabilities"})
+    handles_gaps = _discrete = True
+    _density_size = 0
     probs: np.ndarray
     symbols: tuple[Any, ...]
-    numbered: bool  # whether the symbols are 0 to M - 1
+    alphabet: Alphabet
 
     def __init__(self, probs: ArrayLike, symbols: Iterable[Hashable] | None = None) -> None:
         rows = probability_rows(probs, "probs", 2)
         require_at_most(rows.shape[1], MAX_SYMBOLS, "symbols")
-        alphabet = numbers = tuple(range(rows.shape[1]))
+        labels = tuple(range(rows.shape[1]))
         if symbols is not None:
-            alphabet = distinct_labels(symbols, "symbols", rows.shape[1])
-            if any(map(is_missing, alphabet)):
+            labels = distinct_labels(symbols, "symbols", rows.shape[1])
+            if any(map(is_missing, labels)):
                 raise ValueError("symbols cannot hold None, NaN or '': those mean missing")
-        vars(self).update(probs=rows, symbols=alphabet, numbered=alphabet == numbers)
+        vars(self).update(probs=rows, symbols=labels, alphabet=Alphabet(labels))
 
     @property
     def n_symbols(self) -> int:
@@ -62,76 +75,34 @@ class Categorical(Immutable, Emission):
         """The number of free parameters."""
         return int(np.count_nonzero(self.probs)) - self.n_states
 
-    @property
-    def encoding(self) -> Hashable:
-        """The alphabet."""
-        return self.symbols
-
-    def replace(self, **parameters: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """Return a copy with other `probs` or `symbols`."""
-        symbols = None if self.numbered and type(self.symbols[0]) is int else self.symbols
-        return type(self)(**{"probs": self.probs, "symbols": symbols, **parameters})
+        by_default = self.alphabet.numbered and type(self.symbols[0]) is int
+        return super().replace(**{"symbols": None if by_default else self.symbols, **changes})
 
     def encode(self, values: ArrayLike) -> np.ndarray:
         """Return each symbol's column in `probs`, of shape (T,); a missing one is coded M."""
-        values, m = np.asarray(values), self.n_symbols
-        if values.size != len(values):
-            raise ValueError(f"a step has {values[0].size} values, but a symbol is one value")
-        values = values.ravel()
-        if self.numbered and values.dtype.kind in "iub":
-            codes = frozen(values.astype(np.int64, copy=False))
-            if _all_below(codes, m):
-                return codes
-            codes = np.where(codes >= m, -1, codes)
-        elif values.dtype.kind in "iubf" and len(self._numbers[0]):
-            numbers, columns = self._numbers
-            nearest = numbers[:-1].searchsorted(values)
-            codes = np.where(numbers[nearest] == values, columns[nearest], -1)
-            codes[np.isnan(values)] = m
-        else:
-            items = values.tolist()
-            codes = np.fromiter(map(self._columns.get, items, repeat(-1)), np.int64, len(items))
-            if values.dtype.kind == "f":
-                codes[np.isnan(values)] = m
-        if codes.min() < 0:
-            shown = ", ".join(map(repr, self.symbols[:8])) + (", ..." if m > 8 else "")
-            reject_observations(codes < 0, values, f"is not one of the {m} symbols ({shown})")
-        return frozen(codes)
+        return self.alphabet.encode(values)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N), for codes (T,) from `encode`."""
         with np.errstate(divide="ignore"):
-            return np.log(self._table[x])
-
-    def tabulate(self, x: np.ndarray) -> Densities:
-        """Hand over B itself, unless the alphabet is far larger than the data."""
-        if self.n_symbols > 64 + len(x):
-            return super().tabulate(x)
-        return Densities(self._table, False, x)
+            return np.log(self._by_symbol[x])
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw one symbol for each of the states (T,)."""
-        rows = np.arange(self.n_states)[states]  # NumPy checks the bounds that the kernel does not
-        codes = draw_from_rows(self._cumulative, rows, rng.random(len(rows)))
-        return codes if self.numbered and type(self.symbols[0]) is int else self._labels[codes]
+        codes = draw_from_rows(self._cumulative, states, rng.random(len(states)))
+        return self.alphabet.decode(codes)
 
     def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the expected count of each symbol in each state, of shape (N, M)."""
-        cells = (x[:, None] * self.n_states + np.arange(self.n_states)).ravel()
-        counts = np.bincount(cells, weights.ravel(), self._table.size)
-        return self.from_table(counts.reshape(self._table.shape))
-
-    def from_table(self, weights: np.ndarray) -> np.ndarray:
-        """Return the statistics from weights that were summed for each row of the table."""
-        return weights[:-1].T
+        codes = np.arange(self.n_symbols + 1)[x]  # NumPy checks what the kernel does not
+        weights = np.array(np.broadcast_to(weights, (len(codes), self.n_states)), float, order="C")
+        return _Counts(self.probs, self.probs).sum_steps(frozen(codes), weights)
 
     def maximise(self, statistics: np.ndarray, prior: Prior) -> Categorical:
         """Normalise the counts and pseudocounts."""
         return self._trusting(probs=reestimated(self.probs, statistics, prior.emission))
-
-    def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
-        """Average K members' probabilities (K, N, M), with shares (K, N) that sum to one."""
-        return self._trusting(probs=np.einsum("kn,knm->nm", shares, members["probs"]))
 
     def log_prior(self, prior: Prior) -> np.ndarray:
         """Return the log-likelihood of each state's pseudocounts, of shape (N,)."""
@@ -143,36 +114,107 @@ class Categorical(Immutable, Emission):
         columns = self.probs[:, :, None]
         return self.probs, columns * (np.eye(self.n_symbols) - self.probs[:, None, :])
 
+    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Categorical:
+        """Return the smoothed frequencies of codes `x`, with `weights` (T, N) for N states."""
+        uniform = np.full((weights.shape[1], self.n_symbols), 1 / self.n_symbols)
+        return self._trusting(probs=uniform)._refit(x, weights, prior)
+
+    @property
+    def _encoding(self) -> Hashable:  # type: ignore[override]
+        return self.symbols
+
     @cached_property
-    def _table(self) -> np.ndarray:
-        table = np.ones((self.n_symbols + 1, self.n_states))
-        table[:-1] = self.probs.T
-        return frozen(table)
+    def _by_symbol(self) -> np.ndarray:
+        return frozen(_Counts(self.probs, self.probs).tabulate(NO_ROWS).values)
 
     @cached_property
     def _cumulative(self) -> np.ndarray:
         return cumulative(self.probs)
 
-    @cached_property
-    def _labels(self) -> np.ndarray:
-        if all(isinstance(symbol, int | float) for symbol in self.symbols):
-            return np.array(self.symbols)
-        return np.fromiter(self.symbols, object)
+    def _table(self, x: np.ndarray) -> Table:
+        """Hand over B itself, unless the alphabet is far larger than the data."""
+        if self.n_symbols > 64 + len(x):
+            return Table(frozen(self.log_density(x)), True, NO_ROWS)
+        return Table(self._by_symbol, False, x)
 
-    @cached_property
-    def _columns(self) -> dict[Any, int]:
-        return {label: column for column, label in enumerate((*self.symbols, None))}
+    def _table_to_count(self, x: np.ndarray, collector: Self) -> tuple[Table, Collector]:
+        table, by_step = super()._table_to_count(x, collector)
+        return table, (lambda weights: weights[:-1].T) if len(table.rows) else by_step
 
-    @cached_property
-    def _numbers(self) -> tuple[np.ndarray, np.ndarray]:
-        """The symbols in rising order with their columns, if they are all numbers."""
-        order = np.argsort(self._labels) if self._labels.dtype != object else np.empty(0, int)
-        return self._labels[order], order
+    def _kernel(self, parameters: dict[str, np.ndarray], x: np.ndarray, prior: Prior) -> Any:
+        if type(self) is not Categorical:
+            return None
+        return _Counts(parameters["probs"], spread_over(prior.emission, np.empty(self.probs.shape)))
+
+    def _blank(self, x: np.ndarray, prior: Prior) -> Self:
+        return self._trusting(probs=uniform_rows(self.probs > 0))
+
+    def _seed(self, x: np.ndarray, count: float) -> np.ndarray:
+        return count * (self.probs > 0)  # of each symbol, as in Davis and Lovell's eq. 6
+
+    def _random(
+        self, x: np.ndarray, offsets: np.ndarray, draws: np.ndarray, prior: Prior
+    ) -> dict[str, np.ndarray]:
+        rows = uniform_rows((1 - draws[:, :, : self.n_symbols]) * (self.probs > 0))
+        return {"probs": rows.reshape(-1, self.n_symbols)}
+
+    def _own_statistics(self, diagonal: bool = False) -> np.ndarray:
+        return self.probs
+
+    def _profiles(self, prior: Prior) -> np.ndarray:
+        return self.probs
+
+    def _sort_keys(self) -> np.ndarray:
+        return np.column_stack([self.probs @ np.arange(self.n_symbols), -self.probs])
+
+    def _laws(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.probs, np.arange(self.n_symbols)[:, None]
+
+    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+        yield "Emission probabilities", self.probs, states, self.symbols
+
+
+@inline_methods
+class _Counts(NamedTuple):
+    """The family's arithmetic, which Python and compiled loops both run."""
+
+    probs: np.ndarray
+    pseudocounts: np.ndarray
+
+    def states_between(self, first: int, last: int) -> _Counts:
+        return _Counts(self.probs[first:last], self.pseudocounts)
+
+    def tabulate(self, x: np.ndarray) -> Table:
+        by_symbol = np.empty((self.probs.shape[1] + 1, len(self.probs)))
+        _tabulate(self.probs, by_symbol)
+        return Table(by_symbol, False, x)
+
+    def sum_steps(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        counts = np.zeros(self.probs.shape)
+        _count(x, weights, counts)
+        return counts
+
+    def sum_table(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self.sum_steps(np.arange(len(weights)), weights)
+
+    def maximise_into(self, statistics: np.ndarray, into: _Counts) -> None:
+        normalise_rows(into.probs, statistics, self.pseudocounts)
+
+    def total_log_prior(self) -> float:
+        return total_log_prior(self.probs, self.pseudocounts)
 
 
 @kernel
-def _all_below(codes: np.ndarray, count: int) -> bool:
-    largest = np.uint64(0)  # a negative code reads as a huge one
-    for t in range(len(codes)):
-        largest = max(largest, np.uint64(codes[t]))
-    return bool(largest < np.uint64(count))
+def _tabulate(probs: np.ndarray, by_symbol: np.ndarray) -> None:
+    n, m = probs.shape
+    for symbol in range(m + 1):
+        for i in range(n):
+            by_symbol[symbol, i] = probs[i, symbol] if symbol < m else 1.0
+
+
+@kernel
+def _count(x: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
+    n, m = counts.shape
+    for t in range(len(x)):
+        for i in range(n if x[t] < m else 0):
+            counts[i, x[t]] += weights[t, i]

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Self
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hmmlit._engine import gaussians
+from hmmlit._engine.evidence import Table
+from hmmlit._engine.jit import inline_methods, kernel
 from hmmlit.checks import finite_array, reject
-from hmmlit.compiled.jit import frozen
-from hmmlit.compiled.simd import LANES
-from hmmlit.emissions import gaussian_diagonal, gaussian_full
-from hmmlit.emissions.base import NEGLIGIBLE
-from hmmlit.emissions.gaussian_gaps import fill_gaps
-from hmmlit.emissions.prior import Prior
-from hmmlit.emissions.vectors import NO_WEIGHTS, VectorEmission
-
-# The least eigenvalue of a correlation matrix; far enough from rounding for Cholesky to succeed.
-_LEAST_CORRELATION_EIGENVALUE = 1e-12
+from hmmlit.emissions.base import Shown
+from hmmlit.emissions.numeric import VectorEmission
+from hmmlit.emissions.prior import NEGLIGIBLE, Prior
 
 
 class Gaussian(VectorEmission):
@@ -41,6 +38,7 @@ class Gaussian(VectorEmission):
     """
 
     parameter_names = ("means", "covariances")
+    constraints = MappingProxyType({"covariances": "covariances"})
     means: np.ndarray
     covariances: np.ndarray
 
@@ -69,26 +67,13 @@ class Gaussian(VectorEmission):
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N), with missing features integrated out."""
         x = self._rows(x)
-        table = np.empty((len(x), self.n_states))
-        if not self._is_full:
-            gaussian_diagonal.log_densities(x, *self._by_state_last, table)
-            return table
-        whiteners, log_scales = self._whitening
-        at_mean = -0.5 * log_scales.sum(axis=1)
-        gaussian_full.log_densities(x, self.means, whiteners, at_mean, table)
-        if (gaps := np.flatnonzero(np.isnan(table[:, 0]))).size:
-            fill_gaps(x, gaps, *self._by_state_last, NO_WEIGHTS, table)
-            table[gaps] += at_mean
-        return table
+        return gaussians.log_densities(self._factors, x, self._gaps(x))
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw observations of shape (T, D)."""
         noise = rng.standard_normal((len(states), self.n_features))
         if not self._is_full:
-            return (
-                self.means[states]
-                + noise * np.sqrt(self.covariances).reshape(self.means.shape)[states]
-            )
+            return self.means[states] + noise * np.sqrt(self._variances)[states]
         for state, factor in enumerate(np.linalg.cholesky(self.covariances)):
             steps = np.flatnonzero(states == state)
             noise[steps] = noise[steps] @ factor.T
@@ -97,52 +82,21 @@ class Gaussian(VectorEmission):
     def statistics(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return weights, deviations from the means and their products, of shape (N, S)."""
         x = self._rows(x)
-        weights = self._weights(x, weights)
-        means = self._by_state_last[0]
-        by_state_last = np.zeros(
-            (self.n_features * (2 + self._whitening[0].shape[2]), means.shape[1])
-        )
-        if not self._is_full:
-            gaussian_diagonal.moments(x, means, weights, by_state_last)
-            return by_state_last.T[: self.n_states]
-        if np.isnan(x.max(initial=0.0)):
-            incomplete = np.isnan(x).any(axis=1)
-            fill_gaps(x, np.flatnonzero(incomplete), *self._by_state_last, weights, by_state_last)
-            x, weights = frozen(x[~incomplete]), frozen(weights[~incomplete])
-        sums = by_state_last.T[: self.n_states].copy()
-        gaussian_full.add_moments(x, self.means, weights, sums.reshape(*self.means.shape, -1))
-        return sums
+        return gaussians.moments(self._factors, x, self._weights(x, weights), self._gaps(x))
 
     def maximise(self, statistics: np.ndarray, prior: Prior) -> Gaussian:
         """Return the weighted means and covariances, the latter smoothed and floored."""
-        sums = statistics.reshape(*self.means.shape, -1)
-        used = sums[:, :, 0] > NEGLIGIBLE
-        weight = np.where(used, sums[:, :, 0], 1.0)
-        move = np.where(used, sums[:, :, 1] / weight, 0.0)
-        imaginary, floor = self._pseudocount(prior), prior.variance_floor * prior.variance
-        if self._is_full:
-            scatter = np.tril(sums[:, :, 2:]) + np.tril(sums[:, :, 2:], -1).mT
-            weight, used = weight[:, :1, None], used[:, :1, None]
-            scatter -= weight * (move[:, :, None] * move[:, None, :])
-            smoothed = (scatter + np.diag(imaginary * prior.variance)) / (weight + imaginary)
-            spreads = _floored(smoothed, floor)
-        else:
-            scatter = sums[:, :, 2] - weight * move * move
-            spreads = np.maximum(
-                (scatter + imaginary * prior.variance) / (weight + imaginary), floor
-            )
-        spreads = np.where(used, spreads, self.covariances.reshape(spreads.shape))
-        return self._trusting(
-            means=self.means + move, covariances=spreads.reshape(self.covariances.shape)
-        )
+        parameters = {name: np.array(array) for name, array in self.parameters.items()}
+        own = self._moments(parameters, prior)
+        size = self.means.size * 2 + self.covariances.size
+        own.maximise_into(np.array(statistics, float, order="C").reshape(size), own)
+        return self._trusting(**parameters)
 
     def log_prior(self, prior: Prior) -> np.ndarray:
         """Return the expected log-density of each state's imaginary observations, of shape (N,)."""
         if not self._pseudocount(prior):
             return np.zeros(self.n_states)
-        whiteners, log_scales = self._whitening
-        precisions = (whiteners**2).sum(axis=1 if self._is_full else 2)
-        return -0.5 * prior.emission * (log_scales + precisions * prior.variance).sum(axis=1)
+        return prior.emission * gaussians.expected_log_densities(self._factors, prior.variance)
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each state's mean (N, D) and covariance (N, D, D)."""
@@ -150,39 +104,133 @@ class Gaussian(VectorEmission):
             return self.means, self.covariances
         return self.means, self.covariances[:, :, None] * np.eye(self.n_features)
 
-    def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
+    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Any:
+        """Fit to steps `x` with `weights` (T, N), from near the data so as to lose no digits."""
+        variances = np.diag(prior.variance) if self.covariances.ndim == 3 else prior.variance
+        near = self._trusting(means=prior.mean[None], covariances=variances[None])
+        return VectorEmission.start(near, x, weights, prior)
+
+    @property
+    def _variances(self) -> np.ndarray:
+        if self.covariances.ndim == 2:
+            return self.covariances
+        return np.diagonal(self.covariances, axis1=1, axis2=2)
+
+    @cached_property
+    def _density_size(self) -> int:
+        return self.means.size + self.covariances.size
+
+    @cached_property
+    def _factors(self) -> Any:
+        spreads = self.covariances if self._is_full else self._variances
+        return gaussians.factorise(np.array(self.means), np.array(spreads, order="C"))
+
+    def _gaps(self, x: np.ndarray) -> bool | None:
+        """Say whether full covariances meet a missing feature, which takes other kernels."""
+        return True if self._is_full and gaussians.any_missing(x) else None
+
+    def _moments(self, parameters: dict[str, Any], prior: Prior, gaps: Any = None) -> _Moments:
+        means, covariances = parameters["means"], parameters["covariances"]
+        spreads = covariances if self._is_full else covariances.reshape(means.shape)
+        variance = np.full(self.n_features, prior.variance)
+        floor = prior.variance_floor * variance
+        return _Moments(means, spreads, self._pseudocount(prior), variance, floor, gaps)
+
+    def _kernel(self, parameters: dict[str, np.ndarray], x: np.ndarray, prior: Prior) -> Any:
+        return self._moments(parameters, prior, self._gaps(x)) if type(self) is Gaussian else None
+
+    def _own_statistics(self, diagonal: bool = False) -> np.ndarray:
+        ones = np.ones((*self.means.shape, 1))
+        products = self.covariances.reshape(*self.means.shape, -1)
+        if self._is_full:  # collected as its lower triangle
+            products = products * (np.eye if diagonal else np.tri)(self.n_features)
+        return np.concatenate([ones, 0 * ones, products], axis=-1).reshape(self.n_states, -1)
+
+    def _sort_keys(self) -> np.ndarray:
+        return self.means / np.sqrt(self._variances.max(axis=0) + 1e-300)
+
+    def _laws(self) -> tuple[np.ndarray, np.ndarray]:
+        covariances = self.moments()[1].reshape(self.n_states, -1)
+        return np.eye(self.n_states), np.hstack([self.means, covariances])
+
+    def _noise(self) -> Gaussian:
+        return self
+
+    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+        features = range(self.n_features)
+        note = " (full covariance)" if self.covariances.ndim == 3 else ""
+        yield "Means, by feature", self.means, states, features
+        yield f"Standard deviations{note}", np.sqrt(self._variances), states, features
+
+    def _average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
         """Match the moments of the averaged densities, so that the members' disagreement counts."""
         gaps = members["means"] - np.einsum("kn,knd->nd", shares, members["means"])
         between = (
             gaps * gaps if self.covariances.ndim == 2 else gaps[..., None] * gaps[..., None, :]
         )
-        return super().average({**members, "covariances": members["covariances"] + between}, shares)
+        widened = members["covariances"] + between
+        return super()._average({**members, "covariances": widened}, shares)
 
-    @cached_property
-    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
-        if self._is_full:
-            factors = np.linalg.cholesky(self.covariances)
-            scales = np.diagonal(factors, axis1=1, axis2=2)
-            units = np.linalg.norm(factors, axis=2)  # divided out, so that pivoting ignores them
-            whiteners = np.tril(np.linalg.inv(factors / units[:, :, None])) / units[:, None, :]
-        else:
-            scales = np.sqrt(self.covariances).reshape(self.means.shape)
-            whiteners = 1 / scales[:, :, None]
-        log_scales = math.log(2 * math.pi) + 2 * np.log(scales)
-        return frozen(np.ascontiguousarray(whiteners)), frozen(np.ascontiguousarray(log_scales))
 
-    @cached_property
-    def _by_state_last(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The parameters as `fill_gaps` or the diagonal kernels read them."""
-        whiteners, log_scales = self._whitening
-        rest = (
-            (whiteners, whiteners.mT @ whiteners) if self._is_full else (whiteners**2, log_scales)
-        )
-        padded = np.arange(self.n_states + -self.n_states % LANES) % self.n_states
-        a, b, c = (
-            array.reshape(self.n_states, -1)[padded].T.copy() for array in (self.means, *rest)
-        )
-        return a, b, c
+@inline_methods
+class _Moments(NamedTuple):
+    """The family's arithmetic, which Python and compiled loops both run."""
+
+    means: np.ndarray
+    covariances: np.ndarray
+    imaginary: float  # so many observations of each state are imagined to have...
+    variance: np.ndarray  # ...this variance in each feature
+    floor: np.ndarray
+    gaps: Any
+
+    def states_between(self, first: int, last: int) -> _Moments:
+        means, covariances = self.means[first:last], self.covariances[first:last]
+        return _Moments(means, covariances, self.imaginary, self.variance, self.floor, self.gaps)
+
+    def tabulate(self, x: np.ndarray) -> Table:
+        factors = gaussians.factorise(self.means, self.covariances)
+        return Table(gaussians.log_densities(factors, x, self.gaps), True, np.empty(0, np.int64))
+
+    def sum_steps(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        factors = gaussians.factorise(self.means, self.covariances)
+        return gaussians.moments(factors, x, weights, self.gaps)
+
+    def sum_table(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self.sum_steps(x, weights)
+
+    def maximise_into(self, statistics: np.ndarray, into: _Moments) -> None:
+        n, n_features = self.means.shape
+        _maximise(self, statistics.reshape((n, n_features, -1)), into.means, into.covariances)
+
+    def total_log_prior(self) -> float:
+        if not self.imaginary:
+            return 0.0
+        factors = gaussians.factorise(self.means, self.covariances)
+        return self.imaginary * gaussians.expected_log_densities(factors, self.variance).sum()
+
+
+@kernel
+def _maximise(old: _Moments, sums: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> None:
+    """Re-estimate from each feature's weight, deviation from the old mean, and their products."""
+    for i in range(len(means)):
+        for d in range(means.shape[1]):
+            weight = sums[i, d, 0]
+            if not weight > NEGLIGIBLE:
+                continue
+            move = sums[i, d, 1] / weight
+            means[i, d] = old.means[i, d] + move
+            imagined, total = old.imaginary * old.variance[d], weight + old.imaginary
+            if covariances.ndim == 2:
+                scatter = sums[i, d, 2] - weight * move * move
+                covariances[i, d] = max((scatter + imagined) / total, old.floor[d])
+            else:
+                for e in range(d + 1):
+                    scatter = sums[i, d, 2 + e] - move * sums[i, e, 1]
+                    covariances[i, d, e] = (scatter + (imagined if e == d else 0.0)) / total
+                    covariances[i, e, d] = covariances[i, d, e]
+        if covariances.ndim == 3:  # noqa: SIM102 (numba prunes only a bare test)
+            if sums[i, 0, 0] > NEGLIGIBLE:
+                gaussians.raise_to_floor(covariances[i], old.floor)
 
 
 def check_covariances(means: np.ndarray, covariances: np.ndarray) -> None:
@@ -203,18 +251,3 @@ def check_covariances(means: np.ndarray, covariances: np.ndarray) -> None:
             np.linalg.cholesky(covariances[place])
         except np.linalg.LinAlgError:
             raise ValueError(f"covariances{list(place)} is not positive definite") from None
-
-
-def _floored(covariances: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Return the likeliest matrices that exceed diag(floor): eigenvalues clipped in its units."""
-    variances = np.diagonal(covariances, axis1=1, axis2=2)
-    least = np.maximum(floor, _LEAST_CORRELATION_EIGENVALUE * variances.shape[1] * variances)
-    units = np.sqrt(least[:, :, None]) * np.sqrt(least[:, None, :])
-    scaled = covariances / units
-    try:
-        np.linalg.cholesky(scaled - np.eye(len(floor)))
-    except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(scaled)
-        lift = (vectors * np.maximum(1 - values, 0)[:, None, :]) @ vectors.mT
-        return covariances + (lift + lift.mT) / 2 * units
-    return covariances

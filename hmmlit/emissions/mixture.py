@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import Self
+from types import MappingProxyType
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.checks import finite_array, probability_rows
-from hmmlit.compiled.jit import frozen
-from hmmlit.emissions.base import NO_INDEX, Collector, Densities
+from hmmlit._engine.evidence import NO_ROWS, Collector, Table
+from hmmlit._engine.gaussians.mixtures import log_sum, weigh
+from hmmlit._engine.sampling import cumulative, draw_from_rows
+from hmmlit.checks import finite_array, frozen, probability_rows
+from hmmlit.emissions.base import Shown
 from hmmlit.emissions.gaussian import Gaussian, check_covariances
-from hmmlit.emissions.mixture_sums import log_sum, weigh
+from hmmlit.emissions.numeric import VectorEmission
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
-from hmmlit.emissions.vectors import VectorEmission
-from hmmlit.inference.sampling import cumulative, draw_from_rows
 
 
 class GaussianMixture(VectorEmission):
@@ -38,6 +40,7 @@ class GaussianMixture(VectorEmission):
     """
 
     parameter_names = ("weights", "means", "covariances")
+    constraints = MappingProxyType({"weights": "probabilities", "covariances": "covariances"})
     weights: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
@@ -77,11 +80,6 @@ class GaussianMixture(VectorEmission):
         x = self._rows(x)
         return self._share_out(x, self._mix(x, True)[1], weights)
 
-    def tabulate_to_count(self, x: np.ndarray) -> tuple[Densities, Collector]:
-        """Keep the components' shares from the densities, so as not to work them out again."""
-        table, shares = self._mix(x, True)
-        return Densities(frozen(table), True, NO_INDEX), partial(self._share_out, x, shares)
-
     def maximise(self, statistics: np.ndarray, prior: Prior) -> GaussianMixture:
         """Re-estimate the weights, and each component about its new mean."""
         sums = statistics.reshape(*self.weights.shape, -1)
@@ -98,9 +96,46 @@ class GaussianMixture(VectorEmission):
         members = {"means": self.means.swapaxes(0, 1)}
         members["covariances"] = self._by_state(self._components.moments()[1]).swapaxes(0, 1)
         first = Gaussian(members["means"][0], members["covariances"][0])
-        return first.average(members, self.weights.T).moments()
+        return first._average(members, self.weights.T).moments()
 
-    def average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
+    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> GaussianMixture:
+        """Fit one Gaussian to each state, and spread its copies within a standard deviation."""
+        single, count = self._noise().start(x, weights, prior), self.weights.shape[1]
+        shifts = np.linspace(-1, 1, 2 * count + 1)[1::2, None] * np.sqrt(single._variances)[:, None]
+        return self._trusting(
+            weights=np.full((single.n_states, count), 1 / count),
+            means=single.means[:, None] + shifts,
+            covariances=np.repeat(single.covariances[:, None], count, axis=1),
+        )
+
+    @cached_property
+    def _density_size(self) -> int:
+        return self.weights.size + self._components._density_size
+
+    def _table_to_count(self, x: np.ndarray, collector: Self) -> tuple[Table, Collector]:
+        """Keep the components' shares from the densities, so as not to work them out again."""
+        table, shares = self._mix(x, True)
+        return Table(frozen(table), True, NO_ROWS), partial(collector._share_out, x, shares)
+
+    def _own_statistics(self, diagonal: bool = False) -> np.ndarray:
+        own = self._by_state(self._components._own_statistics(diagonal))
+        weights = self.weights[:, :, None]
+        return np.concatenate([weights, weights * own], axis=-1).reshape(self.n_states, -1)
+
+    def _laws(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.hstack(list(map(np.diag, self.weights.T))), self._components._laws()[1]
+
+    def _noise(self) -> Gaussian:
+        return self._components.take([0])
+
+    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+        numbers = range(self.weights.shape[1])
+        yield "Weights, by component", self.weights, states, numbers
+        by_state = self._by_state(np.arange(self.weights.size)).ravel()
+        names = [f"{state}: {c}" for state in states for c in numbers]
+        yield from self._components.take(by_state)._shown(names)
+
+    def _average(self, members: dict[str, np.ndarray], shares: np.ndarray) -> Self:
         """Average the weights, and each component as a Gaussian."""
         weights = np.einsum("kn,knc->nc", shares, members["weights"])
         flat = {
@@ -108,7 +143,7 @@ class GaussianMixture(VectorEmission):
             for name in Gaussian.parameter_names
         }
         return self._with(
-            weights, self._components.average(flat, np.tile(shares, weights.shape[1]))
+            weights, self._components._average(flat, np.tile(shares, weights.shape[1]))
         )
 
     @cached_property

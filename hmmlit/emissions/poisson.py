@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
+from functools import partial
+from types import MappingProxyType
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.checks import finite_array, reject
-from hmmlit.compiled.jit import frozen, kernel
-from hmmlit.emissions.base import NEGLIGIBLE, Densities, reject_observations
-from hmmlit.emissions.prior import Prior
-from hmmlit.emissions.vectors import VectorEmission
+from hmmlit._engine.evidence import Collector, Table
+from hmmlit._engine.jit import kernel
+from hmmlit.checks import finite_array, frozen, reject
+from hmmlit.data.values import reject_observations
+from hmmlit.emissions.numeric import VectorEmission
+from hmmlit.emissions.prior import NEGLIGIBLE, Prior
 
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(1024)])
 
@@ -33,6 +37,8 @@ class Poisson(VectorEmission):
     """
 
     parameter_names = ("rates",)
+    constraints = MappingProxyType({"rates": "positive"})
+    _discrete = True
     rates: np.ndarray
 
     def __init__(self, rates: ArrayLike) -> None:
@@ -55,18 +61,6 @@ class Poisson(VectorEmission):
         if _any_not_a_count(x.ravel()):
             reject_observations((x < 0) | (np.floor(x) < x), x, "is not a count")
         return x
-
-    def tabulate(self, x: np.ndarray) -> Densities:
-        """Give each count one row, and a missing one the last, if that makes a small table."""
-        if self.n_features == 1 and len(x) > 256:
-            rows = np.empty(len(x), np.int64)
-            if size := _as_rows(x.ravel(), rows, len(x) // 4):
-                return Densities(frozen(self.log_density(_counts(size))), True, frozen(rows))
-        return super().tabulate(x)
-
-    def from_table(self, weights: np.ndarray) -> np.ndarray:
-        """Return the statistics from weights that were summed for each row of the table."""
-        return self.statistics(_counts(len(weights)), weights)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """Return log b_i(x_t), of shape (T, N)."""
@@ -103,6 +97,25 @@ class Poisson(VectorEmission):
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each state's mean (N, D) and covariance (N, D, D)."""
         return self._matrix, self._matrix[:, :, None] * np.eye(self.n_features)
+
+    @property
+    def _density_size(self) -> int:
+        return 0 if self.n_features == 1 else self.rates.size
+
+    def _table(self, x: np.ndarray) -> Table:
+        """Give each count one row, and a missing one the last, if that makes a small table."""
+        if self.n_features == 1 and len(x) > 256:
+            rows = np.empty(len(x), np.int64)
+            if size := _as_rows(x.ravel(), rows, len(x) // 4):
+                return Table(frozen(self.log_density(_counts(size))), True, frozen(rows))
+        return super()._table(x)
+
+    def _table_to_count(self, x: np.ndarray, collector: Self) -> tuple[Table, Collector]:
+        table = self._table(x)
+        return table, partial(self.statistics, _counts(len(table.values)) if len(table.rows) else x)
+
+    def _own_statistics(self, diagonal: bool = False) -> np.ndarray:
+        return np.hstack([np.ones_like(self._matrix), self._matrix])
 
     def _imaginary(self, prior: Prior) -> tuple[float, np.ndarray | float]:
         """Return the prior's events, and the steps that they take at the data's mean rate."""

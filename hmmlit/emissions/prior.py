@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hmmlit._engine.jit import kernel
 from hmmlit.checks import non_negative, reject
-from hmmlit.compiled.jit import frozen, inline, kernel
-from hmmlit.emissions.base import NEGLIGIBLE
 
+NEGLIGIBLE = 1e-40  # expected counts below this are rounding, not data
 _SAMPLE_STEPS = 1024
 _MEDIAN_OF_CHI_SQUARED = 0.454936423119572
 
@@ -119,53 +119,43 @@ def spread_over(pseudocount: Any, out: np.ndarray) -> np.ndarray:
     return out
 
 
-@inline
-def normalise_row(probs: np.ndarray, counts: np.ndarray, pseudocounts: np.ndarray, i: int) -> None:
-    """Re-estimate row i of `probs` in place. Zeros stay zero, and a row with no counts stays."""
-    total = 0.0
-    for j in range(probs.shape[1]):
-        total += counts[i, j] + pseudocounts[i, j] if probs[i, j] > 0 else 0.0
-    if total > NEGLIGIBLE:
+def uniform_rows(allowed: np.ndarray) -> np.ndarray:
+    """Scale the last axis to sum to one."""
+    return allowed / allowed.sum(axis=-1, keepdims=True)
+
+
+@kernel
+def normalise_rows(probs: np.ndarray, counts: np.ndarray, pseudocounts: np.ndarray) -> None:
+    """Re-estimate rows of laws in place. Zeros stay zero, and a row with no counts stays."""
+    for i in range(len(probs)):
+        total = 0.0
         for j in range(probs.shape[1]):
+            total += counts[i, j] + pseudocounts[i, j] if probs[i, j] > 0 else 0.0
+        for j in range(probs.shape[1] if total > NEGLIGIBLE else 0):
             probs[i, j] = (counts[i, j] + pseudocounts[i, j]) / total if probs[i, j] > 0 else 0.0
 
 
-@inline
-def row_log_prior(probs: np.ndarray, pseudocounts: np.ndarray, i: int) -> float:
-    """Return the log-likelihood of row i's pseudocounts, which `normalise_row` maximises too."""
+@kernel
+def total_log_prior(probs: np.ndarray, pseudocounts: np.ndarray) -> float:
+    """Return the log-likelihood of the pseudocounts, which `normalise_rows` maximises too."""
     total = 0.0
-    for j in range(probs.shape[1]):
-        if pseudocounts[i, j] > 0 and probs[i, j] > 0:
-            total += pseudocounts[i, j] * math.log(probs[i, j])
+    for i in range(len(probs)):
+        for j in range(probs.shape[1]):
+            if pseudocounts[i, j] > 0 and probs[i, j] > 0:
+                total += pseudocounts[i, j] * math.log(probs[i, j])
     return total
 
 
-@kernel
-def _normalise_rows(probs: np.ndarray, counts: np.ndarray, pseudocounts: np.ndarray) -> None:
-    for i in range(len(probs)):
-        normalise_row(probs, counts, pseudocounts, i)
-
-
-@kernel
-def _row_log_priors(probs: np.ndarray, pseudocounts: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(probs)):
-        out[i] = row_log_prior(probs, pseudocounts, i)
-
-
 def reestimated(probs: np.ndarray, counts: np.ndarray, pseudocount: Any) -> np.ndarray:
-    """Return a law (N,), or rows of laws (N, M), re-estimated by `normalise_row`."""
-    rows = np.array(probs, float, order="C", ndmin=2)
-    counted = np.array(counts, float, order="C", ndmin=2)
+    """Return rows of laws (N, M), re-estimated by `normalise_rows`."""
+    rows, counted = np.array(probs, float, order="C"), np.array(counts, float, order="C")
     if counted.shape != rows.shape:
         raise ValueError(f"counts of shape {counts.shape} do not fit shape {probs.shape}")
-    _normalise_rows(rows, counted, spread_over(pseudocount, np.empty(rows.shape)))
-    return frozen(rows.reshape(probs.shape))
+    normalise_rows(rows, counted, spread_over(pseudocount, np.empty(rows.shape)))
+    return rows
 
 
 def log_priors(probs: np.ndarray, pseudocount: Any) -> np.ndarray:
-    """Return `row_log_prior` for a law (N,) or for each row (N, M)."""
-    rows = frozen(probs.reshape(-1, probs.shape[-1]))
-    priors = np.zeros(len(rows))
-    if not isinstance(pseudocount, float) or pseudocount:
-        _row_log_priors(rows, spread_over(pseudocount, np.empty(rows.shape)), priors)
-    return priors
+    """Return `total_log_prior` for each row (N, M)."""
+    rows, pseudocounts = np.array(probs), spread_over(pseudocount, np.empty(probs.shape))
+    return np.array(list(map(total_log_prior, rows[:, None], pseudocounts[:, None])))

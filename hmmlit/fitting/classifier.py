@@ -11,13 +11,15 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from hmmlit._engine.scheduler import run_jobs
+from hmmlit.data.alphabet import Declared, sorted_labels
+from hmmlit.data.sequences import Sequences
 from hmmlit.emissions.base import Emission
+from hmmlit.emissions.families import observe
 from hmmlit.emissions.prior import Pseudocounts
-from hmmlit.fitting.jobs import run_jobs, update_work
 from hmmlit.fitting.plan import Plan
+from hmmlit.fitting.trainers import sweep_work
 from hmmlit.model import Seed
-from hmmlit.sequences import Sequences
-from hmmlit.training.families import Alphabet, observe, sorted_labels
 from hmmlit.training.result import warn_at_cap
 
 
@@ -57,11 +59,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         n_states: int = 5,
         emission: str | Emission = "categorical",
         topology: Any = "left-right",
-        symbols: Alphabet = None,
+        symbols: Declared | None = None,
         random_state: Seed = None,
         *,
-        covariance: str = "diagonal",
-        n_components: int = 2,
+        covariance: str | None = None,
+        n_components: int | None = None,
         trainer: str = "baum-welch",
         pseudocount: float | Pseudocounts | str = "auto",
         restarts: int = 1,
@@ -84,12 +86,10 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         )
         labels = column_or_1d(y)
         check_classification_targets(labels)
-        if len(labels) != len(observed.sequences):
-            raise ValueError(
-                f"there are {len(labels)} labels for {len(observed.sequences)} sequences"
-            )
+        if len(labels) != len(observed):
+            raise ValueError(f"there are {len(labels)} labels for {len(observed)} sequences")
         classes, members, counts = np.unique(labels, return_inverse=True, return_counts=True)
-        parts = [observed.part(observed.sequences[members == c]) for c in range(len(classes))]
+        parts = [observed[members == c] for c in range(len(classes))]
         for label, part in zip(classes.tolist(), parts, strict=True):
             if not part.seen.any():
                 raise ValueError(f"every observation of class {label!r} is missing")
@@ -97,8 +97,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         seeds = np.random.default_rng(self.random_state).integers(2**63, size=len(parts)).tolist()
         inner = None if self.n_jobs is None else 1
         jobs = [(part, seed, inner) for part, seed in zip(parts, seeds, strict=True)]
-        work = update_work(observed, self.n_states) / len(parts)
-        self.results_ = run_jobs(plan.run, jobs, self.n_jobs, work, plan.n_updates, "classes")
+        work = sweep_work(observed, plan.masks.transition) / len(parts)
+        self.results_ = run_jobs(plan.run, jobs, work, plan.n_updates, self.n_jobs, "classes")
         self.models_ = [result.model for result in self.results_]
         self.classes_, self.class_prior_ = classes, counts / len(labels)
         if late := sum(map(plan.stopped_early, self.results_)):

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from hmmlit.checks import whole_number
+from hmmlit.data.alphabet import Declared
 from hmmlit.emissions.base import Emission
+from hmmlit.emissions.families import observe
 from hmmlit.fitting.contest import score_models
 from hmmlit.fitting.folds import make_folds, without_copies
 from hmmlit.fitting.plan import Plan
 from hmmlit.fitting.ranking import Scored, best_of, gap, judge, per_observation, simplest
 from hmmlit.model import Seed
 from hmmlit.topology import Topology, resolve
-from hmmlit.training.families import Alphabet, observe
 
 MAX_CANDIDATES = 100
 
@@ -65,12 +66,12 @@ def compare(
     n_states: int | Iterable[int] = (1, 2, 3, 4),
     emission: str | Emission = "categorical",
     topology: Any = "ergodic",
-    symbols: Alphabet = None,
+    symbols: Declared | None = None,
     rng: Seed = None,
     *,
     trainer: str | Iterable[str] = "baum-welch",
-    covariance: str = "diagonal",
-    n_components: int = 2,
+    covariance: str | None = None,
+    n_components: int | None = None,
     n_folds: int = 5,
     n_jobs: int | None = None,
     **options: Any,
@@ -115,7 +116,7 @@ def compare(
     plans = [Plan(*setting, **options) for setting in settings]
     generator = np.random.default_rng(rng)
     folds = make_folds(observed, whole_number(n_folds, "n_folds", least=2), generator)
-    if sum(len(fold.test.sequences) for fold in folds) < 2:
+    if sum(len(fold.test) for fold in folds) < 2:
         raise ValueError("there is too little data to hold any out")
 
     sizes = np.concatenate([fold.totals(fold.test.seen) for fold in folds])
@@ -125,10 +126,9 @@ def compare(
     assert plan is not None
     table.choice = {"n_states": plan.n_states, "topology": plan.topology, "trainer": plan.trainer}
     table.choice |= {"emission": emission, **options}
-    if emission in ("gaussian", "mixture"):
-        table.choice |= {"covariance": covariance, "n_components": n_components}
-    elif symbols is not None:
-        table.choice["symbols"] = observed.template.encoding
+    alphabet = None if symbols is None else observed.encoder.symbols
+    given = {"symbols": alphabet, "covariance": covariance, "n_components": n_components}
+    table.choice |= {name: value for name, value in given.items() if value is not None}
     table.hmm_helps, finding = judge(scored, sizes)
     chosen = f"{plan.n_states} states"
     if len(plans) > len(counts):

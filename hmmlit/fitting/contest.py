@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from hmmlit.emissions.categorical import Categorical
+from hmmlit._engine.scheduler import run_jobs
+from hmmlit.data.encoded import Encoded
 from hmmlit.fitting.folds import Fold
-from hmmlit.fitting.jobs import run_jobs, update_work
 from hmmlit.fitting.markov import markov_chain
 from hmmlit.fitting.plan import Plan
 from hmmlit.fitting.ranking import Scored, best_of
-from hmmlit.sequences import Sequences
-from hmmlit.training.families import Observed
+from hmmlit.fitting.trainers import sweep_work
 from hmmlit.training.result import warn_at_cap
 
 
 def score_models(
-    observed: Observed,
+    observed: Encoded,
     folds: list[Fold],
     plans: list[Plan],
     options: dict[str, Any],
@@ -27,7 +26,7 @@ def score_models(
     """Score the baselines, and then the plans."""
     counts = sorted({plan.n_states for plan in plans})
     # A mixture of symbols is just another law of symbols, but a mixture of Gaussians is more.
-    mixed = [] if isinstance(observed.template, Categorical) else counts
+    mixed = [] if observed.encoder.symbols else counts
     mixtures = [replace(Plan(n, **options), restarts=1, tol=1e-4) for n in mixed]
     everything, seed = [Plan(1, **options), *mixtures, *plans], int(rng.integers(2**63))
     for plan in plans:
@@ -36,22 +35,22 @@ def score_models(
         (plan, observed, folds, plan in mixtures, seed, None if n_jobs is None else 1)
         for plan in everything
     ]
-    work = update_work(observed, everything[-1].n_states)
+    work = sweep_work(observed, everything[-1].masks.transition)
     n_updates = everything[-1].n_updates * (1 + len(folds))
-    iid, *scored = run_jobs(_assess, jobs, n_jobs, work, n_updates, "models")
+    iid, *scored = run_jobs(_assess, jobs, work, n_updates, n_jobs, "models")
     chain = Scored("Markov chain", None, *markov_chain(observed, folds, rng))
     return [iid, *([best_of(scored[: len(mixed)])] if mixed else []), chain, *scored[len(mixed) :]]
 
 
 def _assess(
-    plan: Plan, observed: Observed, folds: list[Fold], apart: bool, seed: int, n_jobs: int | None
+    plan: Plan, observed: Encoded, folds: list[Fold], apart: bool, seed: int, n_jobs: int | None
 ) -> Scored:
     """Fit each fold, then all the data. Taken `apart` into single steps, an HMM is a mixture."""
     scores = []
     for fold in folds:
         model = plan.run(_steps(fold.train) if apart else fold.train, seed, n_jobs).model
         if apart:
-            scores.append(fold.totals(model.log_likelihood(_steps(fold.test).sequences)))
+            scores.append(fold.totals(model.log_likelihood(_steps(fold.test))))
         else:
             scores.append(fold.score(model))
     whole = plan.run(_steps(observed) if apart else observed, seed, n_jobs)
@@ -66,6 +65,5 @@ def _assess(
     return Scored(name, plan, *outcome, whole.model.n_parameters)
 
 
-def _steps(observed: Observed) -> Observed:
-    values = observed.sequences.values
-    return observed._replace(sequences=Sequences.wrap(values, np.arange(len(values) + 1)))
+def _steps(observed: Encoded) -> Encoded:
+    return observed.recut(slice(None), np.arange(observed.n_steps + 1))

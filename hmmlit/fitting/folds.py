@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmlit.batch import ImpossibleSequenceError
+from hmmlit.data.encoded import Encoded
+from hmmlit.data.sequences import offsets_of
+from hmmlit.inference import ImpossibleSequenceError
 from hmmlit.model import HMM
-from hmmlit.sequences import Sequences, offsets_of, single
-from hmmlit.training.families import Observed
 
 BLOCKS = 4  # a held-out stretch is scored in this many pieces, whose spread gives an error
 
@@ -16,15 +16,15 @@ BLOCKS = 4  # a held-out stretch is scored in this many pieces, whose spread giv
 class Fold(NamedTuple):
     """Data to train on and data to score. With `continues`, the latter follows on, in pieces."""
 
-    train: Observed
-    test: Observed
+    train: Encoded
+    test: Encoded
     continues: bool
 
     def score(self, model: HMM) -> np.ndarray:
         """Return the log-probability of each held-out sequence, or of each piece given its past."""
         if not self.continues:
-            return model.log_likelihood(self.test.sequences)
-        stream, scores = model.stream(), np.full(len(self.test.sequences), -np.inf)
+            return model.log_likelihood(self.test)
+        stream, scores = model.stream(), np.full(len(self.test), -np.inf)
         stream.update(self.train.sequences)
         with suppress(ImpossibleSequenceError):
             for k, piece in enumerate(self.test.sequences):
@@ -35,30 +35,29 @@ class Fold(NamedTuple):
 
     def totals(self, by_step: np.ndarray) -> np.ndarray:
         """Add up a value for each held-out step, to one for each sequence or piece."""
-        return np.add.reduceat(by_step, self.test.sequences.offsets[:-1], dtype=float)
+        return np.add.reduceat(by_step, self.test.offsets[:-1], dtype=float)
 
 
 def make_folds(
-    observed: Observed, n_folds: int, rng: np.random.Generator, enough: float = np.inf
+    observed: Encoded, n_folds: int, rng: np.random.Generator, enough: float = np.inf
 ) -> list[Fold]:
     """Return up to `n_folds` folds, stopping early once `enough` steps are held out.
 
     Many sequences are dealt at random. The second half of a single one is cut into stretches, and
     each is predicted from all that came before it.
     """
-    sequences, folds = observed.sequences, []
-    alone = len(sequences) == 1
+    alone, folds = len(observed) == 1, []
     cuts = _cuts(len(observed.x) // 2, len(observed.x), n_folds)
-    dealt = rng.permutation(len(sequences)) % n_folds
-    for k in range(len(cuts) - 1 if alone else min(n_folds, len(sequences))):
+    dealt = rng.permutation(len(observed)) % n_folds
+    for k in range(len(cuts) - 1 if alone else min(n_folds, len(observed))):
         if not alone:
-            train, test = sequences[dealt != k], sequences[dealt == k]
+            train, test = observed[dealt != k], observed[dealt == k]
         elif (start := cuts[-k - 2]) > 0:
-            train, values = single(sequences.values[:start]), sequences.values[start : cuts[-k - 1]]
-            test = Sequences.wrap(values, _cuts(0, len(values), BLOCKS))
+            train, stop = observed.recut(slice(0, start)), cuts[-k - 1]
+            test = observed.recut(slice(start, stop), _cuts(0, stop - start, BLOCKS))
         else:
             break
-        fold = Fold(observed.part(train), observed.part(test), alone)
+        fold = Fold(train, test, alone)
         if fold.train.seen.any() and fold.test.seen.any():
             folds.append(fold)
         if sum(len(fold.test.x) for fold in folds) >= enough:
@@ -66,14 +65,13 @@ def make_folds(
     return folds
 
 
-def without_copies(observed: Observed) -> tuple[Observed, int]:
+def without_copies(observed: Encoded) -> tuple[Encoded, int]:
     """Undo wholesale duplication: return one part in m of the data, and m.
 
     Short sequences also repeat by chance, but not in step. The data counts as copied if the rarest
     sequence occurs m times and every count is a sum of m's and (m + 1)'s, as dealing copies gives.
     """
-    sequences = observed.sequences
-    if len(sequences) == 1:
+    if len(observed) == 1:
         return observed, 1
     _, kinds, counts = np.unique(_fingerprints(observed), return_inverse=True, return_counts=True)
     copies = int(counts.min())
@@ -82,12 +80,12 @@ def without_copies(observed: Observed) -> tuple[Observed, int]:
     order = np.argsort(kinds, kind="stable")
     ranks = np.arange(len(order)) - np.repeat(offsets_of(counts)[:-1], counts)
     kept = order[ranks < np.repeat(counts // copies, counts)]
-    return observed.part(sequences[np.sort(kept)]), copies
+    return observed[np.sort(kept)], copies
 
 
-def _fingerprints(observed: Observed) -> np.ndarray:
+def _fingerprints(observed: Encoded) -> np.ndarray:
     """Return a 64-bit hash of each sequence."""
-    offsets, lengths = observed.sequences.offsets, observed.sequences.lengths
+    offsets, lengths = observed.offsets, observed.lengths
     width = observed.x.size // len(observed.x)
     places = np.arange(observed.x.size) - np.repeat(offsets[:-1] * width, lengths * width)
     bits = observed.x.astype(float).ravel().view(np.uint64) + places.astype(np.uint64) + 1

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from hmmlit.data.alphabet import Declared
 from hmmlit.emissions.base import Emission
+from hmmlit.emissions.families import observe
 from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.plan import Plan
 from hmmlit.fitting.summary import Fit
 from hmmlit.model import Seed
-from hmmlit.training.families import Alphabet, observe
 from hmmlit.training.result import warn_at_cap
 
 
@@ -16,11 +17,11 @@ def fit(
     n_states: int,
     emission: str | Emission = "categorical",
     topology: Any = "ergodic",
-    symbols: Alphabet = None,
+    symbols: Declared | None = None,
     rng: Seed = None,
     *,
-    covariance: str = "diagonal",
-    n_components: int = 2,
+    covariance: str | None = None,
+    n_components: int | None = None,
     trainer: str = "baum-welch",
     pseudocount: float | Pseudocounts | str = "auto",
     restarts: int = 10,
@@ -46,10 +47,10 @@ def fit(
     symbols : iterable of labels, or int, optional
         The alphabet, or its size. By default it is the symbols seen, sorted.
     rng : int or numpy.random.Generator, optional
-    covariance : {"diagonal", "full"}
-        For Gaussians and mixtures.
-    n_components : int
-        For mixtures.
+    covariance : {"diagonal", "full"}, optional
+        Only for Gaussians and mixtures. By default it is diagonal.
+    n_components : int, optional
+        Only for mixtures. By default there are two.
     trainer : {"baum-welch", "ensemble", "path-counting", "viterbi"}
         Ensemble members all start from the winner, and share the pseudocount between them. For
         path counting it is `initial_val`.

@@ -6,21 +6,21 @@ mean is a linear function of the last observation: a first-order autoregression.
 
 import numpy as np
 
-from hmmlit.emissions.base import seen_steps
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.emissions.gaussian import Gaussian
+from hmmlit.data.encoded import Encoded
+from hmmlit.data.sequences import Sequences, adopt
+from hmmlit.data.values import seen_steps
+from hmmlit.emissions.base import OneHot
+from hmmlit.emissions.evidence import Evidence
 from hmmlit.emissions.prior import Prior
 from hmmlit.fitting.folds import Fold
 from hmmlit.fitting.smoothing import LADDER
 from hmmlit.fitting.starts import kmeans, standardised
-from hmmlit.sequences import Sequences
-from hmmlit.training.families import Observed, estimate, log_densities
 
 MAX_CONTEXTS = 64  # rarer symbols than these share one context
 
 
 def markov_chain(
-    observed: Observed, folds: list[Fold], rng: np.random.Generator
+    observed: Encoded, folds: list[Fold], rng: np.random.Generator
 ) -> tuple[np.ndarray, float, int]:
     """Return the held-out scores, and the log-likelihood and parameter count on all the data.
 
@@ -37,30 +37,32 @@ def markov_chain(
     return by_rung[best], float(scores[0].sum()), n_parameters
 
 
-def _joined(fold: Fold) -> Observed:
+def _joined(fold: Fold) -> Encoded:
     train, test = fold.train.sequences, fold.test.sequences
     lengths = np.concatenate([train.lengths, test.lengths])
     values = np.concatenate([train.values, test.values])
-    return fold.train.part(Sequences(values, [lengths.sum()] if fold.continues else lengths))
+    return Encoded(
+        Sequences(values, [len(values)] if fold.continues else lengths), fold.train.encoder
+    )
 
 
 def _score(
-    observed: Observed, n_train: int, pseudocounts: np.ndarray, rng: np.random.Generator
+    observed: Encoded, n_train: int, pseudocounts: np.ndarray, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], int]:
     """Fit to the first steps; return all log-densities at each pseudocount, and the size."""
     steps, sequences = np.arange(len(observed.x)), observed.sequences
     last = np.append(-1, np.maximum.accumulate(np.where(observed.seen, steps, -1))[:-1])
     follows = last >= np.repeat(sequences.offsets[:-1], sequences.lengths)
-    if isinstance(observed.template, Gaussian):
+    if (noise := observed.encoder._noise()) is not None:
         contexts, n_slopes = follows.astype(int), observed.x.shape[1] ** 2
         residuals = _residuals(observed.x, last, follows, steps < n_train)
-        observed = observed._replace(x=residuals, n_components=0)
+        observed = Encoded(adopt(residuals, sequences.offsets), noise)
     else:
         contexts, n_slopes = np.where(follows, 1 + _bins(observed, rng)[last], 0), 0
-    train, scores = observed._replace(x=observed.x[:n_train]), []
+    x, weights, scores = observed.x[:n_train], OneHot(contexts[:n_train], contexts.max() + 1), []
     for count in pseudocounts.tolist():
-        emission = estimate(train, contexts[:n_train], contexts.max() + 1, Prior(train.x, count))
-        scores.append(log_densities(emission, observed, contexts))
+        emission = observed.encoder.start(x, weights, Prior(x, count))
+        scores.append(Evidence(emission, observed).along(contexts))
     return scores, emission.n_parameters + n_slopes
 
 
@@ -75,10 +77,10 @@ def _residuals(
     return x - design @ np.linalg.lstsq(design[rows], targets[rows], rcond=1e-8)[0]
 
 
-def _bins(observed: Observed, rng: np.random.Generator) -> np.ndarray:
+def _bins(observed: Encoded, rng: np.random.Generator) -> np.ndarray:
     """Number symbols by frequency; put numbers in as many bins as the cube root of their count."""
-    if isinstance(observed.template, Categorical):
-        counts = np.bincount(observed.x[observed.seen], minlength=observed.template.n_symbols + 1)
+    if observed.encoder.symbols:
+        counts = np.bincount(observed.x[observed.seen], minlength=len(observed.encoder.symbols) + 1)
         return np.argsort(np.argsort(-counts, kind="stable"))[observed.x].clip(max=MAX_CONTEXTS)
     count = np.clip(round(observed.seen.sum() ** (1 / 3)), 2, MAX_CONTEXTS)
     return kmeans(observed, int(count), rng, rounds=20)

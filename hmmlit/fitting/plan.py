@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hmmlit.checks import non_negative, one_of, whole_number
-from hmmlit.emissions.categorical import Categorical
+from hmmlit.data.encoded import Encoded
 from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.folds import without_copies
 from hmmlit.fitting.restarts import leaders, race
@@ -15,9 +15,8 @@ from hmmlit.fitting.starts import starting_models
 from hmmlit.fitting.summary import Fit
 from hmmlit.fitting.trainers import TRAINERS, alike, finish, scaled
 from hmmlit.limits import MAX_CELLS, MAX_STATES, require_at_most
-from hmmlit.model import HMM, Seed
+from hmmlit.model import Seed
 from hmmlit.topology import resolve
-from hmmlit.training.families import Observed
 
 
 @dataclass(eq=False)
@@ -54,10 +53,10 @@ class Plan:
         """Say whether to warn of the iteration cap, as an ensemble does by itself."""
         return result.converged is False and self.tol > 0 and self.trainer != "ensemble"
 
-    def require_room(self, observed: Observed) -> None:
+    def require_room(self, observed: Encoded) -> None:
         """Refuse a fit whose models or trellis would not fit in memory."""
-        self._require_parameters(observed.template.n_parameters * max(observed.n_components, 1))
-        longest = int(observed.sequences.lengths.max())
+        self._require_parameters(observed.encoder.n_parameters)
+        longest = int(observed.lengths.max())
         require_at_most(longest * self.n_states, MAX_CELLS, "steps times states in one sequence")
 
     def _require_parameters(self, emitted: int) -> None:
@@ -65,7 +64,7 @@ class Plan:
         held = 10 * starts * (n * (n + emitted) + 100)  # each start, with its counts and copies
         require_at_most(held, MAX_CELLS, f"numbers for {starts:,} starts of {n:,} states")
 
-    def run(self, observed: Observed, rng: Seed, n_jobs: int | None) -> Fit:
+    def run(self, observed: Encoded, rng: Seed, n_jobs: int | None) -> Fit:
         """Fit a model to the data."""
         self.require_room(observed)
         generator = np.random.default_rng(rng)
@@ -89,15 +88,16 @@ class Plan:
         last = runs[leaders(np.array([run.history[-1] for run in runs]) / n_seen, 1)[0]]
         order = np.arange(self.n_states)
         if self.masks.initial.all() and self.masks.transition.all():
-            order = _rising_order(last.model)
+            keys = last.model.emission._sort_keys()
+            order = np.lexsort(np.round(keys - keys[0], 6).T[::-1])
         return Fit(
             model=last.model.permute(order).replace(features=observed.sequences.feature_names),
             history=last.history,
             converged=last.converged,
             passes=last.passes,
             occupancy=last.occupancy[order],
-            log_likelihood=float(last.model.log_likelihood(observed.sequences).sum()),
-            n_sequences=len(observed.sequences),
+            log_likelihood=float(last.model.log_likelihood(observed).sum()),
+            n_sequences=len(observed),
             n_observations=n_seen,
             n_missing=len(observed.seen) - n_seen,
             trainer=self.trainer,
@@ -113,17 +113,3 @@ def _checked(pseudocount: Any) -> Pseudocounts | None:
         return None
     parts = pseudocount if isinstance(pseudocount, Pseudocounts) else alike(pseudocount)
     return Pseudocounts(*(non_negative(part, "pseudocount") for part in parts))
-
-
-def _rising_order(model: HMM) -> np.ndarray:
-    """Order states by their means; a symbol counts as its place in the alphabet."""
-    emission = model.emission
-    if isinstance(emission, Categorical):
-        keys = np.column_stack([emission.probs @ np.arange(emission.n_symbols), -emission.probs])
-    else:
-        try:
-            means, covariances = emission.moments()
-            keys = means / np.sqrt(np.diagonal(covariances, axis1=1, axis2=2).max(axis=0) + 1e-300)
-        except NotImplementedError:
-            keys = next(iter(emission.parameters.values())).reshape(model.n_states, -1)
-    return np.lexsort(np.round(keys - keys[0], 6).T[::-1])

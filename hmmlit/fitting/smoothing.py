@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from hmmlit.emissions.categorical import Categorical
+from hmmlit._engine.scheduler import run_jobs
+from hmmlit.data.encoded import Encoded
 from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.fitting.folds import Fold, make_folds
-from hmmlit.fitting.jobs import run_jobs, update_work
 from hmmlit.fitting.restarts import round_length
-from hmmlit.fitting.trainers import alike, improve
+from hmmlit.fitting.trainers import alike, improve, sweep_work
 from hmmlit.model import HMM
-from hmmlit.training.families import Observed
 
 USUAL = 0.5  # what is believed before seeing the data...
 DOUBT = 0.5  # ...give or take this many powers of ten
@@ -21,7 +20,7 @@ N_UPDATES = 10
 
 
 def choose_pseudocounts(
-    start: HMM, observed: Observed, rng: np.random.Generator, n_jobs: int | None
+    start: HMM, observed: Encoded, rng: np.random.Generator, n_jobs: int | None
 ) -> Pseudocounts:
     """Train from `start` on each fold, then move to each rung in a few updates and score it.
 
@@ -29,16 +28,16 @@ def choose_pseudocounts(
     other than symbols have their emission's pseudocount chosen first, and then the chain's.
     """
     folds, chosen = make_folds(observed, N_FOLDS, rng, ENOUGH_STEPS), alike(USUAL)
-    work, every = update_work(observed, start.n_states), Pseudocounts._fields
+    work, every = sweep_work(observed, start.transition), Pseudocounts._fields
     length = round_length(work)
-    first = [(start, fold.train.sequences, chosen, length) for fold in folds]
-    pilots = [run.model for run in run_jobs(improve, first, n_jobs, work, length, "smoothing")]
-    for parts in [every] if isinstance(observed.template, Categorical) else [every[2:], every[:2]]:
+    first = [(start, fold.train, chosen, length) for fold in folds]
+    pilots = [run.model for run in run_jobs(improve, first, work, length, n_jobs, "smoothing")]
+    for parts in [every] if observed.encoder.symbols else [every[2:], every[:2]]:
         rungs = [chosen._replace(**dict.fromkeys(parts, rung)) for rung in LADDER.tolist()]
         jobs = [
             (pilot, fold, rung) for rung in rungs for pilot, fold in zip(pilots, folds, strict=True)
         ]
-        scores = run_jobs(_held_out, jobs, n_jobs, work, N_UPDATES, "smoothing")
+        scores = run_jobs(_held_out, jobs, work, N_UPDATES, n_jobs, "smoothing")
         by_rung = np.reshape(scores, (len(LADDER), len(folds))).sum(axis=1)
         chosen = chosen._replace(**dict.fromkeys(parts, weighted_rung(by_rung)))
     return chosen
@@ -61,5 +60,5 @@ def weighted_rung(held_out: np.ndarray) -> float:
 
 
 def _held_out(pilot: HMM, fold: Fold, pseudocounts: Pseudocounts) -> float:
-    model = improve(pilot, fold.train.sequences, pseudocounts, N_UPDATES).model
+    model = improve(pilot, fold.train, pseudocounts, N_UPDATES).model
     return float(fold.score(model).sum())

@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.emissions.prior import Prior
+from hmmlit.data.encoded import Encoded
+from hmmlit.emissions.base import OneHot
+from hmmlit.emissions.prior import Prior, uniform_rows
 from hmmlit.model import HMM
-from hmmlit.random_models import random_rows, uniform_rows
-from hmmlit.sequences import Sequences
 from hmmlit.topology import Topology
-from hmmlit.training.families import Observed, estimate
+from hmmlit.training.random_models import random_rows
 
 KMEANS_STEPS = 4096  # the centres are placed by a sample of this many steps
 
 
 def starting_models(
-    observed: Observed, topology: Topology, count: int, rng: np.random.Generator
+    observed: Encoded, topology: Topology, count: int, rng: np.random.Generator
 ) -> list[HMM]:
     """Return `count` starts, the most conventional first.
 
@@ -24,21 +23,21 @@ def starting_models(
     """
     n_states = len(topology.initial)
     forward_only = not np.tril(topology.transition, -1).any() and not topology.initial[1:].any()
-    prior = Prior(observed.x, pseudocount=0.5)
+    family, x, prior = observed.encoder, observed.x, Prior(observed.x, pseudocount=0.5)
     starts = []
     for k in range(count):
         if forward_only and k % 2 == 0:
             shares = rng.dirichlet(np.full(n_states, 2.0)) if k else np.ones(n_states)
-            emission = estimate(observed, segments(observed.sequences, shares), n_states, prior)
-        elif isinstance(observed.template, Categorical):
-            counts = np.bincount(observed.x[observed.seen], minlength=observed.template.n_symbols)
+            emission = family.start(x, OneHot(segments(observed, shares), n_states), prior)
+        elif family.symbols:
+            counts = np.bincount(x[observed.seen], minlength=len(family.symbols))
             laws = random_rows(np.ones((n_states, len(counts)), bool), rng, concentration=1.0)
-            emission = observed.template.replace(probs=uniform_rows(laws * (counts + 0.5)))
+            emission = family.start(np.arange(len(counts)), (laws * (counts + 0.5)).T, Prior(x))
         else:
             labels = kmeans(observed, n_states, rng, rounds=k % 3 if k else 20)
             if forward_only:
-                labels = _in_order_of_arrival(labels, observed.sequences, n_states)
-            emission = estimate(observed, labels, n_states, prior)
+                labels = _in_order_of_arrival(labels, observed, n_states)
+            emission = family.start(x, OneHot(labels, n_states), prior)
         moves = random_rows(topology.transition, rng) if k else uniform_rows(topology.transition)
         if k % 3 != 2:  # most states persist, but some starts must not assume so
             ahead = np.eye(n_states, k=1) if forward_only else 0.0
@@ -47,13 +46,13 @@ def starting_models(
     return starts
 
 
-def segments(sequences: Sequences, shares: np.ndarray) -> np.ndarray:
+def segments(observed: Encoded, shares: np.ndarray) -> np.ndarray:
     """Label the steps by cutting every sequence into parts in the proportions `shares`."""
     ends = np.cumsum(shares)[:-1] / shares.sum()
-    return ends.searchsorted(_progress(sequences), side="right")
+    return ends.searchsorted(_progress(observed), side="right")
 
 
-def kmeans(observed: Observed, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
+def kmeans(observed: Encoded, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
     """Label each step by the nearest of k centres, or -1 if it is missing. Units play no part."""
     x = standardised(observed.x[observed.seen])
     sample = x if len(x) <= KMEANS_STEPS else x[rng.choice(len(x), KMEANS_STEPS, replace=False)]
@@ -85,17 +84,14 @@ def _nearest(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.round((centres**2).sum(axis=1) - 2 * x @ centres.T, 9).argmin(axis=1)
 
 
-def _progress(sequences: Sequences) -> np.ndarray:
+def _progress(observed: Encoded) -> np.ndarray:
     """Return how far through its sequence each step is, from 0 up to 1."""
-    starts, lengths = (
-        np.repeat(a, sequences.lengths) for a in (sequences.offsets[:-1], sequences.lengths)
-    )
-    return (np.arange(len(starts)) - starts + 1e-9) / lengths
+    return (observed.positions + 1e-9) / observed.lengths.repeat(observed.lengths)
 
 
-def _in_order_of_arrival(labels: np.ndarray, sequences: Sequences, k: int) -> np.ndarray:
+def _in_order_of_arrival(labels: np.ndarray, observed: Encoded, k: int) -> np.ndarray:
     """Renumber clusters by their mean place in the sequences."""
-    sums = np.bincount(labels + 1, _progress(sequences), k + 1)[1:]
+    sums = np.bincount(labels + 1, _progress(observed), k + 1)[1:]
     sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
     ranks = np.argsort(np.argsort((sums + 1) / (sizes + 1), kind="stable"))
     return np.where(labels < 0, -1, ranks[labels])

@@ -9,11 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
-from hmmlit.batch import Batch
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.model import HMM, leaders
+from hmmlit.data.sequences import Sequences
+from hmmlit.model import HMM, leaders, read_for
 from hmmlit.plots.theme import PALETTE
-from hmmlit.sequences import Sequences
 
 Array = NDArray[Any]
 
@@ -67,19 +65,11 @@ def tint(colours: Array, strength: ArrayLike) -> Array:
 
 
 def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
-    """Return the one sequence, and its `observations`."""
-    sequences = Batch(model, data).sequences
-    if len(sequences) != 1:
-        raise ValueError(f"this plot shows one sequence, not {len(sequences)}: pass data[k]")
-    return sequences, observations(model, sequences)
-
-
-def observations(model: HMM, sequences: Sequences) -> Array:
-    """Return the values or symbol codes of all steps, shape (T, D), with NaN where missing."""
-    x = Batch(model, sequences).encoded()
-    if isinstance(model.emission, Categorical):
-        x = np.where(x == model.emission.n_symbols, np.nan, x)
-    return x.reshape(len(x), -1)
+    """Return the one sequence, and its values or symbols' codes (T, D), with NaN where missing."""
+    encoded = read_for(model, data)
+    if len(encoded) != 1:
+        raise ValueError(f"this plot shows one sequence, not {len(encoded)}: pass data[k]")
+    return encoded.sequences, encoded.numbers
 
 
 def steps_in(window: slice, length: int) -> range:

@@ -9,13 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 import hmmlit as hl
-from hmmlit.batch import Batch
 from hmmlit.checks import whole_number
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.model import HMM, Seed
-from hmmlit.plots._common import axes, group_label, groups, observations, state_colours
+from hmmlit.data.encoded import Encoded
+from hmmlit.data.sequences import Sequences, adopt
+from hmmlit.model import HMM, Seed, read_for
+from hmmlit.plots._common import axes, group_label, groups, state_colours
 from hmmlit.plots.theme import GREY, INK, PALETTE
-from hmmlit.sequences import Sequences
 from hmmlit.training.result import TrainingResult
 
 
@@ -98,7 +97,7 @@ def durations(
         sets = [hl.theory.durations.state_positions(model, states)]
     paths = None
     if data is not None:
-        drawn = model.sample_paths(Batch(model, data).sequences, 1, rng)
+        drawn = model.sample_paths(read_for(model, data).sequences, 1, rng)
         paths = Sequences(path[0] for path in drawn)
 
     ax = axes(ax)
@@ -152,7 +151,7 @@ def autocorrelation(
         lags = np.arange(max_lag + 1)
         exact = hl.theory.autocovariance(model, lags)
     else:
-        sequences = Batch(model, data).sequences
+        sequences = read_for(model, data)
         lags = np.arange(min(max_lag + 1, sequences.lengths.max()))
         laws = [hl.theory.pair_law(model, sequences.lengths, h) for h in range(len(lags))]
         exact = np.concatenate([hl.theory.autocovariance(model, [h], laws[h]) for h in lags])
@@ -165,7 +164,7 @@ def autocorrelation(
     ax = axes(ax)
     ax.plot(lags[1:], exact[1:] / exact[0], color=PALETTE[0], label="Model")
     if data is not None:
-        estimate = hl.theory.estimate_autocovariance(_signal(model, sequences, feature), lags)
+        estimate = hl.theory.estimate_autocovariance(_signal(sequences, feature), lags)
         value, error = (part[:, 0, 0] for part in estimate)
         if value[0] > 0:
             value, error = value[1:] / value[0], 1.96 * error[1:] / value[0]
@@ -175,12 +174,11 @@ def autocorrelation(
     return _finish(ax, "Lag (steps)", "Autocorrelation")
 
 
-def _signal(model: HMM, sequences: Sequences, feature: int) -> Sequences:
+def _signal(data: Encoded, feature: int) -> Sequences:
     """Pick out one feature, or one symbol's indicator, to spare the covariances of all pairs."""
-    x = observations(model, sequences)
-    if isinstance(model.emission, Categorical):
-        return Sequences.wrap(np.where(np.isnan(x), np.nan, x == feature), sequences.offsets)
-    return Sequences.wrap(x[:, [feature]], sequences.offsets)
+    x = data.numbers
+    own = np.where(np.isnan(x), np.nan, x == feature) if data.encoder.symbols else x[:, [feature]]
+    return adopt(own, data.offsets)
 
 
 def _finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from hmmlit.emissions.categorical import Categorical
 from hmmlit.model import HMM
 from hmmlit.plots._common import (
     Array,
@@ -135,7 +134,7 @@ def _draw_nodes(ax: Axes, x: Array, numbers: Array, colours: Array, bold: Array,
 
 def _step_labels(model: HMM, observed: Array, x: Array) -> list[str]:
     """Write each step's number above its observation, or its first feature."""
-    symbols = model.emission.symbols if isinstance(model.emission, Categorical) else None
+    symbols = model.emission.symbols
     seen = [
         "?" if np.isnan(value) else symbols[int(value)] if symbols else f"{value:.3g}"
         for value in observed

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from hmmlit.emissions.categorical import Categorical
 from hmmlit.model import HMM
 from hmmlit.plots._common import (
     Array,
@@ -105,9 +104,9 @@ def sequence(
 
 def _scale(model: HMM, values: Array) -> tuple[float, float, list[float], list[str]]:
     """Give the lower and upper ends of the observations' band, and its ticks and their labels."""
-    if isinstance(model.emission, Categorical):
-        positions, labels = ticks(model.emission.symbols, most=8)
-        return -0.5, model.emission.n_symbols - 0.5, [*positions], labels
+    if symbols := model.emission.symbols:
+        positions, labels = ticks(symbols, most=8)
+        return -0.5, len(symbols) - 0.5, [*positions], labels
     seen = values[~np.isnan(values)]
     low, high = (seen.min(), seen.max()) if seen.size else (0, 0)
     margin = 0.08 * (high - low) or max(1, abs(low) / 10)

@@ -83,4 +83,6 @@ def text_says(statement: str) -> Iterator[None]:
     try:
         yield
     except Exception:
-        print(f"Unlike the published run, this one does not show that {statement}.", file=sys.stderr)
+        print(
+            f"Unlike the published run, this one does not show that {statement}.", file=sys.stderr
+        )

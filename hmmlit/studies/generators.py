@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from hmmlit.emissions.categorical import Categorical
+from hmmlit.emissions.prior import uniform_rows
 from hmmlit.model import HMM
-from hmmlit.random_models import random_model, uniform_rows
 from hmmlit.topology import Topology
+from hmmlit.training.random_models import random_model
 
 # Fitted to the true-model row of Fig. 8 and to nothing else: see hmmlit.studies.calibration.
 STAY = 2.4

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import hmmlit as hl
-from hmmlit.random_models import uniform_rows
+from hmmlit.emissions.prior import uniform_rows
 from hmmlit.studies.generators import GENERATORS
 from hmmlit.studies.runner import run_trials
 from hmmlit.studies.setting import Setting, grid

@@ -10,7 +10,8 @@ import joblib
 import numpy as np
 import pandas as pd
 from joblib.parallel import LokyBackend, get_active_backend
-from tqdm import tqdm
+
+from hmmlit._engine.scheduler import on_workers, progress
 
 Row = Mapping[str, Any]
 Trial = Callable[..., Row | Sequence[Row]]
@@ -70,14 +71,14 @@ def run_trials(
         for number in range(n_trials)
     ]
     outcomes = _outcomes(trial, entropy, tasks, n_jobs)
-    progress = tqdm(outcomes, total=len(tasks), unit="trial", delay=3, leave=False)
+    outcomes = progress("trials", len(tasks), outcomes)
     with warnings.catch_warnings():
         # joblib takes the memory of a first compile for a leak, and replaces the worker. No trial
         # is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         return pd.DataFrame(
             {**setting, "trial": number, **row}
-            for (setting, number, _), outcome in zip(tasks, progress, strict=True)
+            for (setting, number, _), outcome in zip(tasks, outcomes, strict=True)
             for row in ([outcome] if isinstance(outcome, Mapping) else outcome)
         )
 
@@ -93,11 +94,10 @@ def _outcomes(trial: Trial, entropy: list[int], tasks: list[Task], n_jobs: int) 
     if done == len(tasks):
         return
     size = 1 + (len(tasks) - done) // (BATCHES_PER_WORKER * joblib.effective_n_jobs(n_jobs))
-    batches = joblib.Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)(
-        joblib.delayed(_run_batch)(trial, entropy, tasks[first : first + size])
-        for first in range(done, len(tasks), size)
+    jobs = (
+        (trial, entropy, tasks[first : first + size]) for first in range(done, len(tasks), size)
     )
-    yield from itertools.chain.from_iterable(batches)
+    yield from itertools.chain.from_iterable(on_workers(_run_batch, jobs, n_jobs))
 
 
 def _run_batch(trial: Trial, entropy: list[int], tasks: list[Task]) -> list[Any]:

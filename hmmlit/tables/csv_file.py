@@ -7,7 +7,7 @@ from typing import Any, TextIO, cast
 
 import pandas as pd
 
-from hmmlit.sequences import Rows, Sequences
+from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells
 from hmmlit.tables.frames import Columns, from_frame, listed, matching
 from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_long, split

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.inputs import as_sequences
-from hmmlit.sequences import Sequences
+from hmmlit.data.forms import as_sequences
+from hmmlit.data.sequences import Sequences
 
 if TYPE_CHECKING:
     from hmmlit.model import HMM
@@ -38,7 +38,8 @@ def decode(model: "HMM", data: Any) -> pd.DataFrame:
     1     1  cough   ill     0.49    0.51
     2     2  fever   ill     0.28    0.72
     """
-    sequences, many = as_sequences(data, model.emission)
+    symbols = model.emission.symbols
+    sequences, many = as_sequences(data, symbols, symbols is None, model.emission.n_features)
     rows, positions = _rows(data, sequences, many)
     steps = np.flatnonzero(positions >= 0)
     steps = steps[np.argsort(positions[steps], kind="stable")]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.limits import MAX_FILLED, require_at_most
-from hmmlit.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells, is_text, place, read_labels, read_values, tidy
 from hmmlit.tables.dates import read_times
 from hmmlit.tables.steps import count_steps

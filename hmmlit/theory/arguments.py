@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from hmmlit.checks import reject
 from hmmlit.emissions.categorical import Categorical
-from hmmlit.emissions.poisson import Poisson
 from hmmlit.limits import MAX_TABLE, require_at_most
 from hmmlit.model import HMM
 
@@ -36,14 +35,11 @@ def categorical(model: HMM, instead: str = "") -> Categorical:
 def require_comparable(first: HMM, second: HMM) -> None:
     """Refuse two models whose observations are of different kinds."""
     a, b = first.emission, second.emission
-    if isinstance(a, Categorical) and isinstance(b, Categorical):
-        if a.symbols != b.symbols:
-            raise ValueError(
-                f"the models' alphabets differ: {a.symbols!r:.80} and {b.symbols!r:.80}"
-            )
-    elif any(isinstance(a, kind) != isinstance(b, kind) for kind in (Categorical, Poisson)):
+    if a._discrete != b._discrete or (a.symbols is None) != (b.symbols is None):
         raise ValueError(f"{type(a).__name__} and {type(b).__name__} emissions are not comparable")
-    elif a.n_features != b.n_features:
+    if a.symbols != b.symbols:
+        raise ValueError(f"the models' alphabets differ: {a.symbols!r:.80} and {b.symbols!r:.80}")
+    if a.n_features != b.n_features:
         raise ValueError(f"the models have {a.n_features} and {b.n_features} features")
 
 

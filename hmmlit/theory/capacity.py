@@ -15,7 +15,7 @@ from hmmlit.theory.arguments import checked_law, require_table
 from hmmlit.theory.entropy import information
 from hmmlit.theory.enumeration import all_sequences, numbered
 from hmmlit.theory.equivalence import TOLERANCE
-from hmmlit.theory.estimates import Estimate, Steps
+from hmmlit.theory.estimates import Estimate, pairs, read
 from hmmlit.theory.information import counted_information
 
 
@@ -174,14 +174,16 @@ def estimate_shared_information(
     >>> round(hl.theory.estimate_shared_information("abc" * 200).value, 2)
     1.1
     """
-    width, steps = whole_number(width, "width"), Steps.read(data, emission)
-    if not steps.n_symbols:
+    width, steps = whole_number(width, "width"), read(data, emission)
+    if not steps.encoder.symbols:
         raise ValueError("the data must be symbols: if numbers are, pass a Categorical emission")
-    require_table(len(steps.values) * (2 * width + 1), "the windows")
-    first, block = steps.pairs(2 * width)
-    windows = steps.values[first[:, None] + np.arange(2 * width + 1), 0]
+    require_table(steps.n_steps * (2 * width + 1), "the windows")
+    first, block = pairs(steps, 2 * width)
+    windows = np.where(steps.seen, steps.x, -1)[first[:, None] + np.arange(2 * width + 1)]
     context = np.zeros(len(first), np.int64)
     for symbols in np.delete(windows, width, axis=1).T:
-        context = np.unique(context * (steps.n_symbols + 1) + symbols, return_inverse=True)[1]
+        context = np.unique(context * (symbols.max(initial=0) + 2) + symbols, return_inverse=True)[
+            1
+        ]
     context[(windows < 0).any(axis=1)] = -1
     return Estimate(*map(float, counted_information(windows[:, [width]], context[:, None], block)))

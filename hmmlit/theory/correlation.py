@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from hmmlit.emissions.base import Emission
 from hmmlit.model import HMM
 from hmmlit.theory.arguments import require_table, whole_numbers
-from hmmlit.theory.estimates import N_BLOCKS, Estimate, Steps, jackknife, stacked
+from hmmlit.theory.estimates import (
+    N_BLOCKS,
+    Estimate,
+    centred_features,
+    jackknife,
+    pairs,
+    read,
+    stacked,
+)
 from hmmlit.theory.lags import ahead, starting_law
 
 
@@ -75,8 +83,8 @@ def estimate_autocovariance(
     >>> hl.theory.estimate_autocovariance([1.0, 2.0, None, 6.0], [0]).value.round(6)
     array([[[7.]]])
     """
-    gaps, steps = whole_numbers(lags, "lags", 0), Steps.read(data, emission)
-    x = steps.centred_features()
+    gaps, steps = whole_numbers(lags, "lags", 0), read(data, emission)
+    x = centred_features(steps)
     d = x.shape[1]
     require_table((len(gaps) + 4 * N_BLOCKS) * d * d, "the covariances")
     # The product of two such rows holds, for each two features: x y, x, y and a count.
@@ -87,7 +95,7 @@ def estimate_autocovariance(
         return (xy - x * y / n) / n
 
     def at(lag: int) -> Estimate:
-        first, block = steps.pairs(lag)
+        first, block = pairs(steps, lag)
         parts = (first[block == g] for g in range(N_BLOCKS))
         sums = np.array([rows.take(part, 0).T @ rows.take(part + lag, 0) for part in parts])
         return jackknife(covariance, sums, sums[:, d:, d:])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from hmmlit.emissions.base import Emission
-from hmmlit.theory.estimates import N_BLOCKS, Steps
+from hmmlit.theory.estimates import N_BLOCKS, centred_features, read
 
 MIN_BLOCK_LENGTH = 25
 
@@ -43,19 +43,20 @@ def stationarity_test(data: Any, emission: Emission | None = None) -> Stationari
     >>> hl.theory.stationarity_test([[0.0, 0.0, 1.0, 1.0]] * 30, hl.Poisson([1.0])).p_value < 0.001
     True
     """
-    steps = Steps.read(data, emission)
-    x = steps.centred_features()
-    if not steps.n_symbols:
+    steps = read(data, emission)
+    x = centred_features(steps)
+    if not steps.encoder.symbols:
         x = np.hstack([x, x**2])
-    half = steps.length // 2
-    late = steps.position >= steps.length - half
-    place = np.where(late, steps.position - steps.length + half, steps.position)
-    wanted = -(-N_BLOCKS // steps.n_sequences)
+    sequence, length = (a.repeat(steps.lengths) for a in (np.arange(len(steps)), steps.lengths))
+    half = length // 2
+    late = steps.positions >= length - half
+    place = np.where(late, steps.positions - length + half, steps.positions)
+    wanted = -(-N_BLOCKS // len(steps))
     n_blocks = np.clip(half // MIN_BLOCK_LENGTH, 1, wanted)
-    unit = steps.sequence * wanted + place * n_blocks // np.maximum(half, 1)
+    unit = sequence * wanted + place * n_blocks // np.maximum(half, 1)
 
     seen = ~np.isnan(x) & (place < half)[:, None]
-    shape = (steps.n_sequences * wanted + 1, 2, x.shape[1])
+    shape = (len(steps) * wanted + 1, 2, x.shape[1])
     totals, counts = np.zeros(shape), np.zeros(shape)
     np.add.at(totals, (unit, late.astype(int)), np.where(seen, x, 0.0))
     np.add.at(counts, (unit, late.astype(int)), seen.astype(float))

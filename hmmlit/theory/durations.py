@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import dijkstra
 
 from hmmlit.checks import probability_rows, whole_number
-from hmmlit.inputs import as_sequences
+from hmmlit.data.forms import as_sequences
+from hmmlit.data.values import is_collection
 from hmmlit.model import HMM
 from hmmlit.theory.arguments import require_table
 from hmmlit.theory.stationarity import state_marginals
-from hmmlit.values import is_collection
 
 
 class Stays(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmlit.checks import whole_number
+from hmmlit.data.sequences import Sequences, adopt
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.limits import require_at_most
 from hmmlit.model import HMM, Seed
-from hmmlit.sequences import Sequences
 from hmmlit.theory.arguments import categorical, require_comparable, require_table
 from hmmlit.theory.estimates import Estimate
 
@@ -20,7 +20,7 @@ def all_sequences(n_symbols: int, length: int) -> Sequences:
     require_at_most(length, MAX_LENGTH, "steps in an enumerated sequence")
     require_table(n_symbols**length * length, f"all {n_symbols}^{length} sequences")
     codes = np.indices((n_symbols,) * length).reshape(length, -1).T
-    return Sequences.wrap(codes.ravel(), np.arange(0, codes.size + 1, length))
+    return adopt(codes.ravel(), np.arange(0, codes.size + 1, length))
 
 
 def numbered(model: HMM, instead: str = "") -> HMM:

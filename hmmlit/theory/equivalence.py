@@ -5,9 +5,6 @@ from numpy.typing import NDArray
 from scipy.linalg import block_diag, qr
 
 from hmmlit.emissions.base import Emission
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.emissions.gaussian import Gaussian
-from hmmlit.emissions.mixture import GaussianMixture
 from hmmlit.model import HMM
 from hmmlit.theory.arguments import require_comparable, require_table
 
@@ -61,21 +58,10 @@ def same_process(first: HMM, second: HMM) -> bool:
 
 def _outputs(first: Emission, second: Emission) -> NDArray[np.float64]:
     """Write each state's emission as weights on linearly independent laws, of shape (N, laws)."""
-    if isinstance(first, Categorical) and isinstance(second, Categorical):
-        return np.vstack([first.probs, second.probs])
-    (weights_a, laws_a), (weights_b, laws_b) = _components(first), _components(second)
+    (weights_a, laws_a), (weights_b, laws_b) = first._laws(), second._laws()
     if laws_a.shape[1] != laws_b.shape[1]:
         raise ValueError(f"{type(first).__name__} and {type(second).__name__} are not comparable")
-    _, law = np.unique(np.vstack([laws_a, laws_b]), axis=0, return_inverse=True)
-    return block_diag(weights_a, weights_b) @ np.eye(law.max() + 1)[law]
-
-
-def _components(emission: Emission) -> tuple[np.ndarray, np.ndarray]:
-    """Return each state's weights (N, C) on C laws, and those laws' parameters as rows."""
-    weights, arrays = np.eye(emission.n_states), tuple(emission.parameters.values())
-    if isinstance(emission, GaussianMixture):
-        weights = block_diag(*emission.weights)
-        emission = Gaussian(np.concatenate(emission.means), np.concatenate(emission.covariances))
-    if isinstance(emission, Gaussian):
-        arrays = emission.moments()
-    return weights, np.hstack([array.reshape(len(array), -1) for array in arrays])
+    distinct, law = np.unique(np.vstack([laws_a, laws_b]), axis=0, return_inverse=True)
+    outputs = np.zeros((len(distinct), first.n_states + second.n_states))
+    np.add.at(outputs, law.ravel(), block_diag(weights_a, weights_b).T)
+    return outputs.T

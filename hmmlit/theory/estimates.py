@@ -1,4 +1,4 @@
-"""What the estimators share: data laid out step by step, and the block jackknife."""
+"""What the estimators share: reading data, pairs of steps, and the block jackknife."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmlit.emissions.base import Emission, ObservationError, as_floats, reject_observations
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.inputs import as_sequences
+from hmmlit.data.alphabet import Alphabet
+from hmmlit.data.encoded import Encoded, encode
+from hmmlit.data.forms import as_sequences
+from hmmlit.data.values import finite_floats
+from hmmlit.emissions.base import Emission
 from hmmlit.theory.arguments import require_table
 
 N_BLOCKS = 20
@@ -23,60 +25,45 @@ class Estimate(NamedTuple):
     standard_error: Any
 
 
-class Steps(NamedTuple):
-    """All T steps of a data set, end to end."""
+class _AnyNumbers:
+    """The encoder of measurements for which there is no model."""
 
-    values: np.ndarray  # (T, D) floats with NaN for missing, or (T, 1) symbol codes with -1
-    n_symbols: int  # 0 for numbers
-    sequence: np.ndarray  # (T,) which sequence a step is in
-    position: np.ndarray  # (T,) where in it
-    length: np.ndarray  # (T,) and how long that sequence is
+    symbols = n_features = _encoding = None
+    encode = staticmethod(finite_floats)
 
-    @classmethod
-    def read(cls, data: Any, emission: Emission | None) -> Steps:
-        """Read data as `emission` does. With none, numbers are numbers and words are symbols."""
-        sequences, _ = as_sequences(data, emission, numeric=hasattr(data, "shape"))
-        if emission is None and sequences.values.dtype == object:
-            symbols = sorted(set(sequences.values.ravel().tolist()) - {None}, key=str)
-            emission = Categorical(np.full((1, len(symbols)), 1 / len(symbols)), symbols)
-        elif emission is None and isinstance(data, list):
-            as_sequences(data, numeric=True)  # refuses lists that could be rows or sequences
-        encode = as_floats if emission is None else emission.encode
-        try:
-            values = encode(sequences.values)
-            reject_observations(np.isinf(values), values, "is not finite")
-        except ObservationError as error:
-            raise ValueError(f"{sequences.place(error.position)}: {error.problem}") from None
-        n_symbols = emission.n_symbols if isinstance(emission, Categorical) else 0
-        if n_symbols:
-            values = np.where(values == n_symbols, -1, values)
-        sequence = np.repeat(np.arange(len(sequences)), sequences.lengths)
-        position = np.arange(len(values)) - sequences.offsets[sequence]
-        rows = values.reshape(len(values), -1)
-        return cls(rows, n_symbols, sequence, position, sequences.lengths[sequence])
 
-    @property
-    def n_sequences(self) -> int:
-        """The number of sequences, K."""
-        return int(self.sequence[-1]) + 1
+def read(data: Any, emission: Emission | None) -> Encoded:
+    """Read data as `emission` does. With none, numbers are numbers and words are symbols."""
+    if emission is not None:
+        return encode(data, emission)
+    sequences, _ = as_sequences(data, numeric=hasattr(data, "shape"))
+    if sequences.values.dtype == object:
+        symbols = sorted(set(sequences.values.ravel().tolist()) - {None}, key=str)
+        return Encoded(sequences, Alphabet(tuple(symbols)))
+    if isinstance(data, list):
+        as_sequences(data, numeric=True)  # refuses lists that could be rows or sequences
+    return Encoded(sequences, _AnyNumbers())
 
-    def centred_features(self) -> NDArray[np.float64]:
-        """Return the steps as rows of numbers less their mean; symbols are made one-hot."""
-        x = self.values
-        if self.n_symbols:
-            require_table(len(x) * self.n_symbols, "the one-hot symbols")
-            x = np.where(x < 0, np.nan, x == np.arange(self.n_symbols))
-        return x - np.nansum(x, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
 
-    def pairs(self, lag: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Return the steps with another `lag` later in their sequence, and a block for each.
+def centred_features(data: Encoded) -> NDArray[np.float64]:
+    """Return the steps as rows of numbers less their mean; symbols are made one-hot."""
+    x, symbols = data.numbers, data.encoder.symbols
+    if symbols:
+        require_table(len(x) * len(symbols), "the one-hot symbols")
+        x = np.where(np.isnan(x), np.nan, x == np.arange(len(symbols)))
+    return x - np.nansum(x, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
 
-        Blocks hold whole sequences if there are enough, and otherwise runs of adjacent steps.
-        """
-        first = np.flatnonzero(self.length - self.position > lag)
-        if np.count_nonzero(self.position[first] == 0) >= N_BLOCKS:
-            return first, (self.position[first] == 0).cumsum() % N_BLOCKS
-        return first, np.arange(len(first)) * N_BLOCKS // max(len(first), 1)
+
+def pairs(data: Encoded, lag: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the steps with another `lag` later in their sequence, and a block for each.
+
+    Blocks hold whole sequences if there are enough, and otherwise runs of adjacent steps.
+    """
+    first = np.flatnonzero(data.lengths.repeat(data.lengths) - data.positions > lag)
+    opening = data.positions[first] == 0
+    if np.count_nonzero(opening) >= N_BLOCKS:
+        return first, opening.cumsum() % N_BLOCKS
+    return first, np.arange(len(first)) * N_BLOCKS // max(len(first), 1)
 
 
 def jackknife(

@@ -12,7 +12,7 @@ from hmmlit.model import HMM, Seed
 from hmmlit.theory.arguments import categorical, require_table, whole_numbers
 from hmmlit.theory.entropy import information
 from hmmlit.theory.enumeration import simulate_kl_divergence
-from hmmlit.theory.estimates import N_BLOCKS, Estimate, Steps, jackknife, stacked
+from hmmlit.theory.estimates import N_BLOCKS, Estimate, jackknife, pairs, read, stacked
 from hmmlit.theory.lags import ahead, starting_law
 
 
@@ -122,14 +122,15 @@ def estimate_mutual_information(
     >>> hl.theory.estimate_mutual_information("aabb" * 500, [1, 2]).value.round(2) + 0
     array([0.  , 0.69])
     """
-    gaps, steps = whole_numbers(lags, "lags", 1), Steps.read(data, emission)
-    m = steps.n_symbols or whole_number(bins, "bins", 2)
-    codes = steps.values
-    if not steps.n_symbols:
-        codes = np.column_stack([_binned(feature, m) for feature in steps.values.T])
+    gaps, steps = whole_numbers(lags, "lags", 1), read(data, emission)
+    if steps.encoder.symbols:
+        codes = np.where(steps.seen, steps.x, -1)[:, None]
+    else:
+        count = whole_number(bins, "bins", 2)
+        codes = np.column_stack([_binned(feature, count) for feature in steps.numbers.T])
 
     def at(lag: int) -> Estimate:
-        first, block = steps.pairs(lag)
+        first, block = pairs(steps, lag)
         return counted_information(codes.take(first, 0), codes.take(first + lag, 0), block)
 
     return stacked([at(lag) for lag in gaps])

@@ -3,28 +3,25 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from hmmlit.emissions.categorical import Categorical
-from hmmlit.training.members import Members
+from hmmlit.emissions.prior import Prior
+from hmmlit.training.drafts import Drafts
 
 _ROUNDS = 10
 
 
-def aligned(members: Members, variance: np.ndarray) -> Members:
+def aligned(members: Drafts, totals: np.ndarray, prior: Prior) -> tuple[Drafts, np.ndarray]:
     """Match each member's states with the running average's, by their mean observations.
 
-    A state counts as much as it was used. Only renumberings that leave the structure as it is are
+    A state counts as much as it was used, by the last N of the member's `totals`.
+    Only renumberings that leave the structure as it is are
     made: any on an ergodic model, rotations on a cyclic one, and none on a left-right one.
     """
     like, n = members.like, members.like.n_states
     if like.tied is not None:
         raise ValueError("align=True cannot be used with tied states")
-    if isinstance(like.emission, Categorical):
-        profiles, allowed = members.emissions["probs"], like.emission.probs > 0
-    else:
-        profiles = np.array([member.emission.moments()[0] for member in members]) / np.sqrt(
-            variance
-        )
-        allowed = np.ones(n, bool)
+    profiles = np.array([member.emission._profiles(prior) for member in members])
+    laws = [k for k, rule in like.emission.constraints.items() if rule == "probabilities"]
+    allowed = np.hstack([np.ones((n, 1)), *(getattr(like.emission, name) for name in laws)]) > 0
     chain, states = np.vstack([like.initial, like.transition]) > 0, np.arange(n)
 
     def keeps_structure(order: np.ndarray) -> bool:
@@ -32,7 +29,7 @@ def aligned(members: Members, variance: np.ndarray) -> Members:
         return bool(same_chain and (allowed[order] == allowed).all())
 
     rotations = [order for shift in states if keeps_structure(order := np.roll(states, shift))]
-    occupancy, each = members.totals[:, -n:], np.arange(len(members))[:, None]
+    occupancy, each = totals[:, -n:], np.arange(len(members))[:, None]
     orders, target = np.tile(states, (len(members), 1)), profiles[occupancy.min(axis=1).argmax()]
     for _ in range(_ROUNDS):
         before = orders.copy()
@@ -47,9 +44,6 @@ def aligned(members: Members, variance: np.ndarray) -> Members:
             break
 
     rows = np.hstack([0 * each, 1 + orders])
-    return Members(
-        like,
-        members.chains[each[:, :, None], rows[:, :, None], orders[:, None, :]],
-        {name: array[each, orders] for name, array in members.emissions.items()},
-        members.totals[each, np.hstack([rows, 1 + n + orders])],
-    )
+    chains = members.chains[each[:, :, None], rows[:, :, None], orders[:, None, :]]
+    parameters = {k: v[(each * n + orders).ravel()] for k, v in members.parameters.items()}
+    return Drafts(like, chains, parameters), totals[each, np.hstack([rows, 1 + n + orders])]

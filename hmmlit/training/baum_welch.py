@@ -5,10 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import Batch
-from hmmlit.emissions.prior import Pseudocounts
-from hmmlit.model import HMM
-from hmmlit.training.em import Rules, train
+from hmmlit.emissions.prior import Prior, Pseudocounts
+from hmmlit.model import HMM, read_for
+from hmmlit.training.counts import BestPaths, Expectations, sequence_weights
+from hmmlit.training.em import checked_rules, train
 from hmmlit.training.result import TrainingResult, warn_at_cap
 
 
@@ -61,10 +61,13 @@ def baum_welch(
     >>> result.converged, bool(result.history[-1] > result.history[0])
     (True, True)
     """
-    batch = Batch(start, data)
-    rules = Rules(batch, max_iter, tol, rtol, pseudocount, frozen, variance_floor)
-    result = train(batch, rules, weights)
-    if rules.has_stopping_rule and not result.converged:
+    data = read_for(start, data)
+    prior, chosen = Prior(data.x, pseudocount, variance_floor), sequence_weights(weights, len(data))
+    rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
+    if weights is not None:  # a step counts as often as its sequence does
+        rules = rules._replace(tol=rules.tol * float(chosen @ data.lengths) / data.n_steps)
+    result = train(start, data, Expectations(chosen), rules, prior)
+    if (tol or rtol) and not result.converged:
         warn_at_cap("Baum-Welch", max_iter)
     return result
 
@@ -91,9 +94,10 @@ def viterbi_training(
     >>> hl.viterbi_training(hl.examples.diary_model(), hl.examples.DIARY).model.initial
     array([1., 0.])
     """
-    batch = Batch(start, data)
-    rules = Rules(batch, max_iter, tol, rtol, pseudocount, frozen, variance_floor, hard=True)
-    result = train(batch, rules)
-    if rules.has_stopping_rule and not result.converged:
+    data = read_for(start, data)
+    prior = Prior(data.x, pseudocount, variance_floor)
+    rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
+    result = train(start, data, BestPaths(), rules, prior)
+    if (tol or rtol) and not result.converged:
         warn_at_cap("Viterbi training", max_iter)
     return result

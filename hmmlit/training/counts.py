@@ -1,38 +1,122 @@
-"""The two halves of an update for any model: counting, and re-estimating from the counts."""
+"""The first half of an update: three ways to count first states, moves and observations."""
 
-from collections.abc import Collection
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import NO_WEIGHTS, Batch, add_up
-from hmmlit.checks import reject
-from hmmlit.compiled.jit import frozen, kernel
-from hmmlit.emissions.prior import Prior, log_priors, reestimated
-from hmmlit.inference.blocks import unpack
-from hmmlit.inference.chain import Chunk
-from hmmlit.inference.sweep import COUNT
-from hmmlit.inputs import as_sequences
-from hmmlit.model import HMM, leaders
+from hmmlit import inference
+from hmmlit._engine.jit import inline, inline_methods, kernel
+from hmmlit.checks import frozen, reject
+from hmmlit.emissions.evidence import Evidence
+from hmmlit.emissions.prior import total_log_prior
+from hmmlit.model import HMM
+
+EQUAL = frozen(np.empty(0))  # weights that are all one
 
 
 class Counts(NamedTuple):
-    """Counts of first states (N,) and transitions (N, N), the emission's statistics (N, S),
-    the steps spent in each state (N,), and the log-likelihood of what was counted.
+    """First states and then transitions (1 + N, N), the emission's statistics (N, S), and the
+    log-likelihood of what was counted.
     """
 
-    initial: np.ndarray
-    transition: np.ndarray
+    moves: np.ndarray
     emission: np.ndarray
-    occupancy: np.ndarray
     log_likelihood: float
+
+    @property
+    def initial(self) -> np.ndarray:
+        """The first states, (N,)."""
+        return self.moves[0]
+
+    @property
+    def transition(self) -> np.ndarray:
+        """The moves from each state to each, (N, N)."""
+        return self.moves[1:]
+
+    @property
+    def occupancy(self) -> np.ndarray:
+        """The steps spent in each state, (N,)."""
+        return self.moves.sum(axis=0)
+
+
+@inline_methods
+class Expectations(NamedTuple):
+    """Count what is expected under the posterior, with sequence k counted `weights[k]` times."""
+
+    weights: np.ndarray = EQUAL
+
+    def counts(
+        self, inference: Any, chain: Any, emission: Any, collector: Any, data: Any
+    ) -> Counts:
+        """Count under `chain` and `emission`, with the statistics taken by `collector`."""
+        evidence = emission.evidence(data, collector)
+        found = inference.expect(chain[0], chain[1:], evidence, data.offsets, self.weights)
+        return Counts(found.moves, found.statistics, total(found.scores, self.weights))
+
+
+@inline_methods
+class BestPaths(NamedTuple):
+    """Count along the Viterbi paths. The log-likelihood is that of the paths with the data."""
+
+    weights: np.ndarray = EQUAL
+
+    def counts(
+        self, inference: Any, chain: Any, emission: Any, collector: Any, data: Any
+    ) -> Counts:
+        """Count under `chain` and `emission`, with the statistics taken by `collector`."""
+        evidence = emission.evidence(data, collector)
+        paths, scores = inference.viterbi(chain[0], chain[1:], evidence, data.offsets)
+        return _along(paths, chain, collector, data, total(scores, self.weights))
+
+
+class Labels:
+    """Count along the data's own labels, passing over a step that is labelled -1."""
+
+    def counts(
+        self, inference: Any, chain: Any, emission: Any, collector: Any, data: Any
+    ) -> Counts:
+        """Count as the others do. The log-likelihood is that of the labels with the data."""
+        states = data.columns["label"]
+        emitted = emission.evidence(data, collector).along(states).sum()
+        moves, statistics, _ = _along(states, chain, collector, data, emitted)
+        return Counts(moves, statistics, emitted + total_log_prior(chain, moves))
+
+
+@inline
+def _along(states: Any, chain: Any, collector: Any, data: Any, log_likelihood: float) -> Counts:
+    moves = np.zeros(chain.shape)
+    _tally(states, data.offsets, moves)
+    return Counts(moves, collector.along(data, states, chain.shape[1]), log_likelihood)
+
+
+@kernel
+def _tally(states: np.ndarray, offsets: np.ndarray, moves: np.ndarray) -> None:
+    for k in range(len(offsets) - 1):
+        row = 0
+        for t in range(offsets[k], offsets[k + 1]):
+            if states[t] >= 0 and row >= 0:
+                moves[row, states[t]] += 1.0
+            row = 1 + states[t] if states[t] >= 0 else -1
+
+
+@kernel
+def total(values: np.ndarray, weights: np.ndarray) -> float:
+    """Add up a value for each sequence, weighted unless the weights are `EQUAL`."""
+    result = lost = 0.0
+    for k in range(len(values)):  # with what rounding loses carried along, as Kahan does
+        term = values[k] * (weights[k] if len(weights) else 1.0) - lost
+        grown = result + term
+        result, lost = grown, (grown - result) - term if abs(grown) < np.inf else 0.0
+    return result
 
 
 def sequence_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
-    """Check one weight for each sequence; None gives the empty array that stands for ones."""
+    """Check one weight for each sequence; None gives `EQUAL`."""
     if weights is None:
-        return NO_WEIGHTS
+        return EQUAL
     array = np.array(weights, float)
     if array.shape != (count,):
         raise ValueError(f"weights has shape {array.shape}, but there are {count} sequences")
@@ -41,104 +125,8 @@ def sequence_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
 
 
 def expected_counts(model: HMM, data: Any, weights: ArrayLike | None = None) -> Counts:
-    """Return the counts expected under the posterior, with sequence k counted weights[k] times."""
-    batch, n, chain = Batch(model, data), model.n_states, model._chain
-    batch.require_room()
-    chosen = sequence_weights(weights, len(batch.sequences))
-
-    def count(chunk: Chunk, scores: np.ndarray, seams: np.ndarray) -> list[np.ndarray]:
-        densities, collect = batch.densities_to_count(chunk.steps)
-        posteriors = np.zeros(densities.table.shape)
-        own = chosen[chunk.sequences]
-        if len(own) and len(seams):  # each window has its sequence's weight
-            own = frozen(own.repeat(len(seams)))
-        moves = batch.sweep(COUNT, densities, chunk.offsets, scores, posteriors, own, seams=seams)
-        return [moves, collect(posteriors)]
-
-    scores, (moves, statistics) = batch.infer(count)
-    batch.require_possible(scores)
-    transitions = np.zeros((n, n))
-    unpack(chain.starts, chain.sources, moves[n:], transitions)
-    total = scores.sum() if weights is None else scores @ chosen
-    return Counts(moves[:n], transitions, statistics, moves[:n] + transitions.sum(axis=0), total)
-
-
-def path_counts(model: HMM, data: Any, paths: Any = None) -> Counts:
-    """Return the counts along given state paths, or else along the Viterbi paths.
-
-    The log-likelihood is that of the Viterbi paths with the data, and NaN for given paths.
-    """
-    batch, n = Batch(model, data), model.n_states
-    if paths is None:
-        states, scores = batch.best_paths()
-    else:
-        states, scores = _checked_paths(paths, batch), np.array(np.nan)
-
-    def count(chunk: Chunk) -> list[np.ndarray]:
-        chosen = states[chunk.steps, None] == np.arange(n)
-        return [model.emission.collect(batch.steps(chunk.steps), chosen.astype(float))]
-
-    (statistics,) = add_up(batch.map_chunks(count))
-    moves = np.zeros((1 + n, n))
-    tally(states, batch.offsets, moves)
-    return Counts(moves[0], moves[1:], statistics, moves.sum(axis=0), scores.sum())
-
-
-@kernel
-def tally(states: np.ndarray, offsets: np.ndarray, moves: np.ndarray) -> None:
-    """Count first states in row 0 of `moves`, and transitions from state i in row 1 + i."""
-    for k in range(len(offsets) - 1):
-        row = 0
-        for t in range(offsets[k], offsets[k + 1]):
-            moves[row, states[t]] += 1.0
-            row = 1 + states[t]
-
-
-def reestimate(model: HMM, counts: Counts, prior: Prior, frozen: Collection[str] = ()) -> HMM:
-    """Return the model that is best for the counts and the prior, but for the `frozen` parts."""
-    changes: dict[str, Any] = {
-        name: reestimated(getattr(model, name), getattr(counts, name), getattr(prior, name))
-        for name in ("initial", "transition")
-        if name not in frozen
-    }
-    if "emission" not in frozen:
-        emission = model.emission.update(pooled(model, counts.emission), prior)
-        changes["emission"] = emission if model.tied is None else emission.take(leaders(model.tied))
-    return model._trusting(**changes)
-
-
-def log_prior(model: HMM, prior: Prior, frozen: Collection[str] = ()) -> float:
-    """Return what `reestimate` maximises beside the log-likelihood."""
-    total = 0.0
-    for name in ("initial", "transition"):
-        if name not in frozen:
-            total += log_priors(getattr(model, name), getattr(prior, name)).sum()
-    if "emission" not in frozen:
-        by_state = model.emission.log_prior(prior)
-        total += (
-            by_state if model.tied is None else by_state[np.unique(leaders(model.tied))]
-        ).sum()
-    return total
-
-
-def pooled(model: HMM, by_state: np.ndarray) -> np.ndarray:
-    """Give each state the sum, along the first axis, over the states tied with it."""
-    if model.tied is None:
-        return by_state
-    sums, first = np.zeros(by_state.shape), leaders(model.tied)
-    np.add.at(sums, first, by_state)
-    return sums[first]
-
-
-def _checked_paths(paths: Any, batch: Batch) -> np.ndarray:
-    given, _ = as_sequences(paths)
-    states = given.values
-    if not np.array_equal(given.offsets, batch.offsets) or states.ndim != 1:
-        raise ValueError("paths must give one state for each step of each sequence")
-    if states.dtype.kind not in "iu":
-        raise ValueError(f"paths must hold state numbers, not {states.dtype}")
-    bad = (states < 0) | (states >= batch.model.n_states)
-    if bad.any():
-        step = int(bad.argmax())
-        raise ValueError(f"{given.place(step)}: the model has no state {states[step]}")
-    return states.astype(np.int64)
+    """Return a model's expected counts, with sequence k counted weights[k] times."""
+    data = model._encode(data)
+    chosen, evidence = sequence_weights(weights, len(data)), Evidence(model.emission, data)
+    found = inference.expect(model.initial, model.transition, evidence, data.offsets, chosen)
+    return Counts(found.moves, found.statistics, total(found.scores, chosen))

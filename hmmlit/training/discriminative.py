@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
-from hmmlit.batch import Batch
 from hmmlit.checks import non_negative, probability_rows, whole_number
 from hmmlit.emissions.prior import Prior
 from hmmlit.model import HMM
@@ -88,7 +87,7 @@ def maximum_mutual_information(
     if not non_negative(scale, "scale"):
         raise ValueError("scale must be above 0")
     anchor = non_negative(likelihood_weight, "likelihood_weight")
-    sequences = Batch(models[0], data).sequences
+    sequences = models[0]._encode(data).sequences
     own = _membership(labels, list(by_class), len(sequences))
     shares = own.mean(axis=0) if priors is None else probability_rows(priors, "priors", 1)
     if shares.shape != (len(models),) or not shares.all():

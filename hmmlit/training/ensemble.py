@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.batch import Batch
+from hmmlit import inference
 from hmmlit.checks import one_of
-from hmmlit.emissions.prior import Pseudocounts
-from hmmlit.model import HMM, Seed
-from hmmlit.random_models import uniform_rows
-from hmmlit.training.blank import blank_emission
-from hmmlit.training.counts import pooled, sequence_weights
-from hmmlit.training.em import Rules
-from hmmlit.training.members import Members, train_members
+from hmmlit.data.encoded import Encoded
+from hmmlit.emissions.prior import Prior, Pseudocounts, uniform_rows
+from hmmlit.limits import MAX_CELLS, require_at_most
+from hmmlit.model import HMM, Seed, leaders, pooled, read_for
+from hmmlit.training.counts import Expectations, sequence_weights
+from hmmlit.training.drafts import Drafts
+from hmmlit.training.em import Rules, checked_rules, train_drafts
 from hmmlit.training.result import UNUSED, TrainingResult, warn_at_cap
+
+_TYPICAL_SWEEPS = 60  # of a member, for sharing them among threads
 
 
 @dataclass(repr=False, eq=False)
@@ -80,60 +82,97 @@ def ensemble_average(
     >>> len(result.members), result.model.emission.probs.argmax(axis=1)
     (3, array([0, 1]))
     """
-    batch = Batch(start, data)
-    rules = Rules(batch, max_iter, tol, rtol, pseudocount, frozen, variance_floor)
+    data = read_for(start, data)
+    prior = Prior(data.x, pseudocount, variance_floor)
+    rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
     one_of(unvisited, "unvisited", ("keep", "skip", "uniform"))
-    if align and rules.frozen:
+    if align and frozen:
         raise ValueError("align=True would renumber the frozen parts: use one or the other")
     if isinstance(weights, str):
         one_of(weights, "weights", ("length", "likelihood", "occupancy"))
-    elif weights is not None and not sequence_weights(weights, len(batch.sequences)).any():
+    elif weights is not None and not sequence_weights(weights, len(data)).any():
         raise ValueError("weights are all zero")
+    size = start.transition.size + sum(array.size for array in start.emission.parameters.values())
+    require_at_most(len(data) * size, MAX_CELLS, "parameters in all members")
 
-    generator = None if shared_start else np.random.default_rng(rng)
-    members, history, outcomes = train_members(batch, rules, generator)
+    members = Drafts.copies(start, len(data))
+    if not shared_start:
+        _randomise(members, data, rules, prior, np.random.default_rng(rng))
+    history, outcomes = _train_each(members, data, rules, prior)
+    (updates, converged, objectives), totals = outcomes[:, :3].T, outcomes[:, 3:]
+    if (tol or rtol) and not converged.all():
+        warn_at_cap(f"{np.sum(converged == 0)} of {len(members)} members", max_iter)
     if align:
         from hmmlit.training.alignment import aligned
 
-        members = aligned(members, rules.prior.variance)
-    updates, converged, objectives = outcomes.T
-    if rules.has_stopping_rule and not converged.all():
-        warn_at_cap(f"{np.sum(converged == 0)} of {len(members)} members", max_iter)
+        members, totals = aligned(members, totals, prior)
 
-    lengths = batch.sequences.lengths
     if isinstance(weights, str) and weights != "occupancy":
-        weights = lengths if weights == "length" else np.exp(objectives - objectives.max())
-    model = _average(members, weights, unvisited, batch, rules)
-    passes = 2 * float(updates @ lengths) / batch.n_steps
-    occupancy = members.totals[:, -start.n_states :].sum(axis=0)
+        weights = data.lengths if weights == "length" else np.exp(objectives - objectives.max())
+    model = _average(members, _shares(start, totals, weights, unvisited), data, rules, prior)
+    passes = 2 * float(updates @ data.lengths) / data.n_steps
+    occupancy = totals[:, -start.n_states :].sum(axis=0)
     return EnsembleResult(model, history, bool(converged.all()), passes, occupancy, members)
 
 
-def _average(members: Members, weights: Any, unvisited: str, batch: Batch, rules: Rules) -> HMM:
-    like, n = members.like, members.like.n_states
-    chains, emissions, totals = members.chains, members.emissions, members.totals.copy()
+def _randomise(
+    members: Drafts, data: Encoded, rules: Rules, prior: Prior, rng: np.random.Generator
+) -> None:
+    """Draw each member's own starting values, for the parts that are not frozen."""
+    like, n, learned = members.like, members.like.n_states, slice(rules.first_row, rules.last_row)
+    # One block of draws a member: a row for pi, for each row of A, and for each state's emission.
+    draws = rng.random((len(data), 1 + 2 * n, max(n, len(like.emission.symbols or ()) + 1)))
+    chains = uniform_rows((1 - draws[:, : 1 + n, :n]) * (members.chains > 0))
+    members.chains[:, learned] = chains[:, learned]
+    if rules.learns_emission:
+        own = draws[:, 1 + n :] if like.tied is None else draws[:, 1 + n + leaders(like.tied)]
+        members.parameters = like.emission._random(data.x, data.offsets, own, prior)
+
+
+def _train_each(
+    members: Drafts, data: Encoded, rules: Rules, prior: Prior
+) -> tuple[np.ndarray, np.ndarray]:
+    """Run Baum-Welch on each member's own sequence. Return the summed history and the outcomes."""
+
+    def train(first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+        own = data.between(first, last)
+        return train_drafts(members.between(first, last), own, Expectations(), rules, prior)
+
+    like = members.like
+    work = inference.work(like.transition, _TYPICAL_SWEEPS, like.emission._density_size)
+    histories, parts = zip(*inference.share_out(train, data.offsets, work), strict=True)
+    outcomes = np.concatenate(parts)
+    stopped = np.bincount(outcomes[:, 0].astype(int), outcomes[:, 2]).cumsum()[:-1]
+    # A member that has stopped keeps its last objective.
+    return sum(history[: len(stopped)] for history in histories) + stopped, outcomes
+
+
+def _shares(like: HMM, totals: np.ndarray, weights: Any, unvisited: str) -> np.ndarray:
+    """Return each member's share W_k of each row, and perhaps that of the uniform model."""
+    n, totals = like.n_states, totals.copy()
     totals[:, -n:] = pooled(like, totals[:, -n:].T).T
     shares = totals if isinstance(weights, str) else np.ones(totals.shape)
     if weights is not None and not isinstance(weights, str):
         shares = shares * np.asarray(weights, float)[:, None]
-
     if unvisited != "keep":
         # The uniform model joins as one more member, with the weight of the rows that it replaces.
-        uniform = uniform_rows(np.vstack([like.initial, like.transition]) > 0)
-        blank = blank_emission(like, batch.encoded(), rules.prior)
-        chains = np.concatenate([chains, uniform[None]])
-        emissions = {k: np.concatenate([v, getattr(blank, k)[None]]) for k, v in emissions.items()}
         kept = np.where(totals < UNUSED, 0.0, shares)
         replaced = (shares - kept).sum(axis=0) if unvisited == "uniform" else ~kept.any(axis=0)
         shares = np.vstack([kept, replaced])
-    shares = uniform_rows((shares + ~shares.any(axis=0)).T).T
+    return uniform_rows((shares + ~shares.any(axis=0)).T).T
 
-    chain = np.einsum("kr,krj->rj", shares[:, : 1 + n], chains)
-    parts = {
-        "initial": chain[0],
-        "transition": chain[1:],
-        "emission": like.emission.average(emissions, shares[:, 1 + n :]),
-    }
-    return like._trusting(
-        **{name: part for name, part in parts.items() if name not in rules.frozen}
-    )
+
+def _average(members: Drafts, shares: np.ndarray, data: Encoded, rules: Rules, prior: Prior) -> HMM:
+    """Eqs. 3 to 5: each row is the weighted mean of the members' rows."""
+    like, n, learned = members.like, members.like.n_states, slice(rules.first_row, rules.last_row)
+    chains, parameters = members.chains, members.parameters
+    chain, emission = np.vstack([like.initial, like.transition]), like.emission
+    if len(shares) > len(members):
+        blank = emission._blank(data.x, prior)
+        chains = np.concatenate([chains, uniform_rows(chain > 0)[None]])
+        parameters = {k: np.concatenate([v, getattr(blank, k)]) for k, v in parameters.items()}
+    chain[learned] = np.einsum("kr,krj->rj", shares[:, : 1 + n], chains)[learned]
+    if rules.learns_emission:
+        by_member = {k: v.reshape(-1, n, *v.shape[1:]) for k, v in parameters.items()}
+        emission = emission._average(by_member, shares[:, 1 + n :])
+    return like._trusting(initial=chain[0], transition=chain[1:], emission=emission)

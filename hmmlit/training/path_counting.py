@@ -1,17 +1,21 @@
 """Viterbi Path Counting: decode the sequences in turn, and add each path to running counters."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmlit.batch import Batch
+from hmmlit import inference
+from hmmlit._engine.jit import inline, kernel
+from hmmlit._engine.scheduler import WORTH_AN_INTERRUPT
 from hmmlit.checks import non_negative, whole_number
-from hmmlit.inference.chain import WORTH_AN_INTERRUPT
+from hmmlit.emissions.prior import Prior, normalise_rows
 from hmmlit.limits import MAX_CELLS, require_at_most
-from hmmlit.model import HMM, Seed
-from hmmlit.training.path_counters import Counters, StackedCounters
+from hmmlit.model import HMM, Seed, read_for
+from hmmlit.training.counts import BestPaths, Expectations, total
+from hmmlit.training.drafts import Drafts
 from hmmlit.training.result import TrainingResult
-from hmmlit.training.stacked import can_stack
+
+_SCORED_AT_ONCE = 64  # sequences
 
 
 def viterbi_path_counting(
@@ -67,29 +71,112 @@ def viterbi_path_counting(
     >>> hl.viterbi_path_counting(start, ["aab", "abb", "aabb"], rng=0).history.shape
     (10,)
     """
-    batch, loops = Batch(start, data), whole_number(loops, "loops")
-    batch.require_room()
+    data, loops = read_for(start, data), whole_number(loops, "loops")
     require_at_most(loops, MAX_CELLS, "loops")
     seed = non_negative(initial_val, "initial_val") * loops
     if not seed or (
         recurrent_frac != np.inf and not non_negative(recurrent_frac, "recurrent_frac")
     ):
         raise ValueError("initial_val and recurrent_frac must both be above 0")
-    counters: Counters | StackedCounters
-    if hard and can_stack(start):
-        counters = StackedCounters(batch, seed, count_first_twice)
-    else:
-        counters = Counters(batch, seed, count_first_twice, hard, variance_floor)
 
-    generator, count = np.random.default_rng(rng), len(batch.sequences)
-    n_allowed = np.count_nonzero(start.transition)
-    work = start._chain.step_work * batch.n_steps // count + 100 * start.transition.size
-    turns_at_once = max(WORTH_AN_INTERRUPT // (10 * work), 1)
-    history = np.empty(loops)
-    for first in range(0, loops * count, turns_at_once):
-        noise = generator.random((min(turns_at_once, loops * count - first), n_allowed))
-        counters.take_turns(first, noise / recurrent_frac, count, bool(sequential), history)
-    model, occupancy = counters.finish()
-    if history[0] == -np.inf:
-        batch.require_possible(batch.log_likelihoods())
-    return TrainingResult(model, history, None, loops * (2 - hard), occupancy / loops)
+    # Step 1, with eq. 6. One blank emission takes all the statistics, so that they can be added up.
+    prior = Prior(data.x, 0.0, variance_floor)
+    blank = start.emission._blank(data.x, prior)
+    drafts = Drafts.copies(start._trusting(emission=blank), 2)
+    seeds, statistics = seed * (drafts.chains[0] > 0), blank._seed(data.x, seed)
+    drafts.chains[:], moves, history = seeds, np.zeros(seeds.shape), np.empty(loops)
+
+    generator, n_turns = np.random.default_rng(rng), loops * len(data)
+    counter, size = BestPaths() if hard else Expectations(), (int(data.lengths.max()), 1)
+    work = inference.work(start.transition, 1 + data.n_steps // len(data), blank._density_size)
+    at_once = max(WORTH_AN_INTERRUPT // (10 * (work + 100 * seeds.size)), 1)
+    for first in range(0, n_turns, at_once):
+        noise = generator.random((min(at_once, n_turns - first), np.count_nonzero(seeds[1:])))
+        turns = _Turns(
+            first, noise / recurrent_frac, seeds, bool(sequential), bool(count_first_twice)
+        )
+        drafts.run(_take_turns, data, prior, size, counter, turns, moves, statistics, history)
+    occupancy = (moves.sum(axis=0) + count_first_twice * moves[0]) / loops
+    return TrainingResult(drafts[1], history, None, loops * (2 - hard), occupancy)
+
+
+class _Turns(NamedTuple):
+    """A turn is one sequence in one loop, and has one row of noise."""
+
+    first: int
+    noise: np.ndarray
+    seeds: np.ndarray
+    sequential: bool
+    first_twice: bool
+
+
+@kernel
+def _take_turns(
+    inference: Any,
+    chains: np.ndarray,
+    emissions: Any,
+    data: Any,
+    counter: Any,
+    turns: _Turns,
+    moves: np.ndarray,
+    statistics: np.ndarray,
+    history: np.ndarray,
+) -> None:
+    """Step 2. The first draft has the counters as last read, and the second is the model."""
+    n, count = moves.shape[1], len(data.offsets) - 1
+    counters, chain = chains[0], chains[1]
+    blank, emission = emissions.states_between(0, n), emissions.states_between(n, 2 * n)
+    for turn in range(turns.first, turns.first + len(turns.noise)):
+        loop, k = divmod(turn, count)
+        sequence = data.between(k, k + 1)
+        _perturb(counters, turns.noise[turn - turns.first], chain)
+        counts = counter.counts(inference, chain, emission, blank, sequence)
+        _add(moves, counts.moves)
+        _add(statistics, counts.emission)
+        if turns.first_twice:
+            _add(statistics, blank.weighted(sequence, counts.moves[:1]))
+        if turns.sequential or k == count - 1:  # eqs. 8 and 9: normalise the counters
+            normalise_rows(chain, moves, turns.seeds)
+            blank.maximise_into(statistics, emission)
+            counters[:] = 0.0
+            _add(counters, moves)
+            _add(counters, turns.seeds)
+        if k == count - 1:
+            history[loop] = _log_likelihood(inference, chain, emission, data)
+
+
+@kernel
+def _perturb(counters: np.ndarray, noise: np.ndarray, chain: np.ndarray) -> None:
+    """Eq. 7: normalise the counters, each allowed transition's with its share of the noise."""
+    n, largest, used = chain.shape[1], 0.0, 0
+    for i in range(1, 1 + n):
+        for j in range(n):
+            largest = max(largest, counters[i, j])
+    for i in range(1 + n):
+        row_total = 0.0
+        for j in range(n):
+            chain[i, j] = counters[i, j]
+            if i > 0 and counters[i, j] > 0:
+                chain[i, j], used = counters[i, j] + largest * noise[used], used + 1
+            row_total += chain[i, j]
+        for j in range(n):
+            chain[i, j] /= row_total
+
+
+@kernel
+def _add(counters: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(counters)):
+        for j in range(counters.shape[1]):
+            counters[i, j] += counts[i, j]
+
+
+@inline
+def _log_likelihood(inference: Any, chain: np.ndarray, emission: Any, data: Any) -> float:
+    result, count = 0.0, len(data.offsets) - 1
+    for first in range(0, count, _SCORED_AT_ONCE):
+        part = data.between(first, min(first + _SCORED_AT_ONCE, count))
+        scores = inference.score(
+            chain[0], chain[1:], emission.evidence(part, emission), part.offsets
+        )
+        result += total(scores, scores[:0])
+    return result

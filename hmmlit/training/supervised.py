@@ -1,30 +1,24 @@
 """Fitting from sequences whose states are known: count, and normalise."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from hmmlit.batch import Batch
-from hmmlit.emissions.base import Emission
-from hmmlit.emissions.categorical import Categorical
+from hmmlit.checks import distinct_labels
+from hmmlit.data.alphabet import Alphabet, Declared, declared_alphabet, inferred_labels
+from hmmlit.data.encoded import Encoded
+from hmmlit.data.forms import as_sequences
+from hmmlit.data.sequences import Sequences
+from hmmlit.emissions.base import Emission, OneHot
+from hmmlit.emissions.families import observe
 from hmmlit.emissions.prior import Prior, Pseudocounts
-from hmmlit.inputs import as_sequences
 from hmmlit.limits import MAX_STATES, require_at_most
-from hmmlit.model import HMM
-from hmmlit.random_models import uniform_model
-from hmmlit.sequences import Sequences
 from hmmlit.topology import Topology, resolve
-from hmmlit.training import counts
-from hmmlit.training.families import (
-    Alphabet,
-    declared_alphabet,
-    estimate,
-    inferred_labels,
-    log_densities,
-    observe,
-    refit,
-)
+from hmmlit.training.counts import Labels
+from hmmlit.training.em import checked_rules, train
+from hmmlit.training.random_models import uniform_model
 from hmmlit.training.result import TrainingResult, warn_at_cap
 
 MAX_ITER = 1000
@@ -36,11 +30,11 @@ def supervised(
     labels: Any,
     emission: str | Emission = "categorical",
     topology: Any = "ergodic",
-    symbols: Alphabet = None,
+    symbols: Declared | None = None,
     *,
     states: Iterable[Hashable] | None = None,
-    covariance: str = "diagonal",
-    n_components: int = 2,
+    covariance: str | None = None,
+    n_components: int | None = None,
     pseudocount: float | Pseudocounts = 0.5,
 ) -> TrainingResult:
     """Fit an HMM to observations and the state of each.
@@ -62,7 +56,7 @@ def supervised(
     Returns
     -------
     TrainingResult
-        Its model's states bear the labels. The history is the emissions' share of the objective.
+        Its model's states bear the labels, and its history includes their probability.
 
     Examples
     --------
@@ -81,26 +75,18 @@ def supervised(
     if not names:
         raise ValueError("every label is missing")
     require_at_most(len(names), MAX_STATES, "states")
-    codes = _numbered(paths, names)
+    n, masks, codes = len(names), resolve(topology, len(names)), _numbered(paths, names)
+    _require_allowed(codes, paths, masks, names)
 
-    n, masks = len(names), resolve(topology, len(names))
-    moves = _moves(codes, paths, masks, names)
+    labelled = Encoded(observed.sequences, observed.encoder, columns={"label": codes}, x=observed.x)
     prior = Prior(observed.x, pseudocount)
-    known = np.where(codes < n, codes, -1)
-    fitted = estimate(observed, known, n, prior)
-    history: list[float] = []
-    while len(history) < MAX_ITER:
-        history.append(log_densities(fitted, observed, known).sum() + fitted.log_prior(prior).sum())
-        fitted = refit(fitted, observed.x, known, prior)
-        if converged := len(history) > 1 and history[-1] - history[-2] <= TOL * len(codes):
-            break
-    else:
+    start = uniform_model(masks, observed.encoder.start(observed.x, OneHot(codes, n), prior))
+    result = train(start, labelled, Labels(), checked_rules(n, prior, MAX_ITER, TOL), prior)
+    if not result.converged:
         warn_at_cap("The emission", MAX_ITER)
-    occupancy = np.bincount(codes, minlength=n + 1)[:n].astype(float)
-    tallies = counts.Counts(moves[0], moves[1:], np.empty(0), occupancy, np.nan)
-    model = counts.reestimate(uniform_model(masks, fitted), tallies, prior, frozen=["emission"])
-    model = model.replace(states=names, features=observed.sequences.feature_names)
-    return TrainingResult(model, np.array(history), bool(converged), len(history), occupancy)
+    model = result.model.replace(states=names, features=observed.sequences.feature_names)
+    occupancy = np.bincount(codes + 1, minlength=1 + n)[1:].astype(float)
+    return replace(result, model=model, occupancy=occupancy)
 
 
 def _lined_up(labels: Any, sequences: Sequences) -> Sequences:
@@ -127,20 +113,19 @@ def _lined_up(labels: Any, sequences: Sequences) -> Sequences:
 
 
 def _numbered(paths: Sequences, names: tuple[Any, ...]) -> np.ndarray:
-    """Return each label's place in `names`, and N for a missing one."""
-    reader = HMM([1], [[1]], Categorical(np.full((1, len(names)), 1 / len(names)), names))
+    """Return each label's place in `names`, and -1 for a missing one."""
     try:
-        return Batch(reader, paths).encoded()
+        encoded = Encoded(paths, Alphabet(distinct_labels(names, "states", len(names)), "states"))
+        return np.where(encoded.seen, encoded.x, -1)
     except ValueError as error:
-        raise ValueError(f"labels: {str(error).replace('symbols (', 'states (')}") from None
+        raise ValueError(f"labels: {error}") from None
 
 
-def _moves(
+def _require_allowed(
     codes: np.ndarray, paths: Sequences, masks: Topology, names: tuple[Any, ...]
-) -> np.ndarray:
-    """Count first states in row 0, and moves from state i in row 1 + i."""
-    n = len(names)
-    rows = np.roll(codes, 1) + 1
+) -> None:
+    """Refuse a first state or a move that the topology forbids."""
+    rows = np.roll(np.where(codes < 0, -1, codes + 1), 1)
     rows[paths.offsets[:-1]] = 0
     allowed = np.pad(np.vstack([masks.initial, masks.transition]), (0, 1), constant_values=True)
     if (forbidden := ~allowed[rows, codes]).any():
@@ -150,6 +135,3 @@ def _moves(
             f"{paths.place(step)}: the topology does not let {names[codes[step]]!r} {origin}; "
             f"the states are in the order {names!r:.100}, which states= can change"
         )
-    moves = np.zeros((n + 2, n + 1))
-    counts.tally(np.array(codes), paths.offsets, moves)
-    return moves[: n + 1, :n]

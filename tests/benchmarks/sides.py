@@ -16,7 +16,7 @@ OPERATIONS = ("log-likelihood", "posterior", "Viterbi", "update")
 def hmmlit(model, data):
     def checked(method, **options):
         def call():
-            data.memo.clear()  # so that every call validates the data again
+            vars(data).pop("_encoded", None)  # so that every call validates the data again
             return method(data, **options)
 
         return call

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import hmmlit as hl
-from hmmlit.fitting import jobs
+from hmmlit._engine import scheduler
 
 
 def ramps(emission=hl.Categorical([[0.9, 0.1], [0.1, 0.9]], ["low", "high"])):  # noqa: B008
@@ -50,7 +50,7 @@ def test_clones_pickles_and_workers_agree(monkeypatch):
     assert pickle.loads(pickle.dumps(classifier)).models_ == classifier.models_
     with pytest.raises(NotFittedError):
         clone(classifier).predict(X)
-    monkeypatch.setattr(jobs, "WORTH_A_WORKER", 0)
+    monkeypatch.setattr(scheduler, "WORTH_SHARING", 0)
     assert clone(classifier).set_params(n_jobs=2).fit(X, y).models_ == classifier.models_
 
 

@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 
 import hmmlit as hl
-from hmmlit.fitting import jobs, markov
+from hmmlit._engine import scheduler
+from hmmlit.emissions.families import observe
+from hmmlit.fitting import markov
 from hmmlit.fitting.ranking import per_observation
-from hmmlit.training.families import observe
 
 STICKY = [0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]]
 HIDDEN = hl.HMM(*STICKY, hl.Categorical([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], "abc"))
@@ -92,7 +93,7 @@ def test_topologies_and_trainers_are_crossed_and_folds_share_an_alphabet(monkeyp
     assert len(table[["n_states", "topology", "trainer"]].dropna().drop_duplicates()) == 8
     assert np.isfinite(table["held_out"]).all() and table["behind"].min() == 0
     assert pickle.loads(pickle.dumps(table)).verdict == table.verdict
-    monkeypatch.setattr(jobs, "WORTH_A_WORKER", 0)
+    monkeypatch.setattr(scheduler, "WORTH_SHARING", 0)
     assert hl.compare(data, [2, 3], rng=0, restarts=2, n_jobs=2, **options).equals(table)
 
 

@@ -11,7 +11,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hmmlit as hl
-from hmmlit.fitting import jobs, trainers
+from hmmlit._engine import scheduler
+from hmmlit.fitting import trainers
 from tests.reference import Exponential
 
 CHAIN = [0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]]
@@ -146,7 +147,7 @@ def test_the_iteration_cap_is_reported():
 def test_a_long_run_made_in_legs_is_the_same_run(monkeypatch):
     options = {"max_iter": 23, "tol": 0, "rng": 0}
     whole = hl.fit(sample("categorical")[1], 3, **options)
-    monkeypatch.setattr(trainers, "LONGEST_IN_A_THREAD", 1)
+    monkeypatch.setattr(trainers, "LONGEST_WAIT", 1)
     legs = hl.fit(sample("categorical")[1], 3, **options)
     assert_allclose(legs.history, whole.history)
     assert legs.passes == whole.passes == 46 and (np.diff(legs.history) > -1e-9).all()
@@ -175,6 +176,8 @@ def test_the_summary_names_unused_states_and_missing_values():
         (["rain", "sun"], {}, "one symbol or 4"),
         ([0, 1], {"emission": "normal"}, "emission must be one of"),
         ([0, 1], {"emission": "poisson", "symbols": 2}, "only for"),
+        ([0, 1], {"covariance": "full"}, "covariance is only for emission=.gaussian. or .mixture"),
+        ([0, 1], {"emission": "gaussian", "n_components": 3}, "n_components is only for"),
         ([0, 1], {"pseudocount": -1}, "pseudocount"),
         ([0, 1], {"pseudocount": 0, "trainer": "path-counting"}, "above 0"),
         ([0, 1], {"n_states": [2, 3]}, "n_states"),
@@ -193,27 +196,28 @@ def fitted(seed, **options):
 
 def test_any_number_of_workers_gives_the_same_model(monkeypatch):
     alone = fitted(0)
-    monkeypatch.setattr(jobs, "WORTH_A_WORKER", 0)
-    assert fitted(0, n_jobs=3) == alone
+    monkeypatch.setattr(scheduler, "WORTH_SHARING", 0)
+    assert fitted(0, n_jobs=3) == fitted(0) == alone
 
 
 def test_small_fits_start_no_workers_and_show_no_progress(monkeypatch, capsys):
-    monkeypatch.setattr(jobs.joblib, "Parallel", None)
+    monkeypatch.setattr(scheduler, "on_workers", None)
     assert fitted(0, n_jobs=4).n_states == 2
     assert capsys.readouterr().err == ""
 
 
 def test_long_work_shows_progress(monkeypatch):
     shown = []
-    monkeypatch.setattr(jobs, "OVER_IN_A_MOMENT", 0)
-    monkeypatch.setattr(jobs, "tqdm", lambda items, desc, **_: shown.append(desc) or items)
+    monkeypatch.setattr(scheduler, "WORTH_AN_INTERRUPT", 0)
+    bar = scheduler.progress
+    monkeypatch.setattr(scheduler, "progress", lambda what, n: shown.append(what) or bar(what, n))
     fitted(0)
     assert set(shown) == {"restarts", "smoothing"}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_threads_and_a_fork_after_a_parallel_fit_give_the_same_models(monkeypatch):
-    monkeypatch.setattr(jobs, "WORTH_A_WORKER", 0)
+    monkeypatch.setattr(scheduler, "WORTH_SHARING", 0)
     expected = [fitted(seed, n_jobs=2) for seed in range(2)]
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(fitted, range(2))) == expected

@@ -5,17 +5,17 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hmmlit as hl
+from hmmlit.emissions.families import observe
 from hmmlit.fitting.folds import make_folds, without_copies
 from hmmlit.fitting.restarts import leaders, race
 from hmmlit.fitting.smoothing import USUAL
 from hmmlit.fitting.starts import kmeans, segments
-from hmmlit.training.families import observe
 
 DIARY = hl.examples.diary_model()
 
 
 def test_equal_segments():
-    labels = segments(hl.Sequences(["abcdef", "abc", "a"]), np.ones(3))
+    labels = segments(observe(hl.Sequences(["abcdef", "abc", "a"])), np.ones(3))
     assert labels.tolist() == [0, 0, 1, 1, 2, 2, 0, 1, 2, 0]
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hmmlit as hl
+from hmmlit._engine import loops
 from hmmlit.training.counts import expected_counts
-from hmmlit.training.em import Rules
 from tests.reference import high_precision
 
 LEFT_RIGHT = hl.HMM([1, 0], [[0.5, 0.5], [0, 1]], hl.Categorical([[0.01, 0.99], [0.999, 0.001]]))
@@ -196,11 +196,11 @@ def test_a_count_far_below_the_floor_follows_the_tiny_probabilities_that_make_it
 
 @pytest.mark.parametrize("tol", [0, 1e-6])
 def test_the_compiled_loop_starts_again_when_it_first_needs_wide_numbers(tol, monkeypatch):
-    monkeypatch.setattr(Rules, "wide", None)
+    monkeypatch.setattr(loops, "_wide", None)
     x = np.repeat([0, 1], [300, 2000])
     compiled = hl.baum_welch(LEFT_RIGHT, x, max_iter=30, tol=tol)
-    assert Rules.wide
-    stepwise = hl.baum_welch(LEFT_RIGHT, x, max_iter=30, tol=tol, weights=[1])
+    assert loops._wide
+    stepwise = hl.baum_welch(LEFT_RIGHT.replace(tied=range(LEFT_RIGHT.n_states)), x, 30, tol)
     assert compiled.history[0] == pytest.approx(-2995.19608397687, rel=1e-13)
     np.testing.assert_allclose(compiled.history, stepwise.history, rtol=1e-12)
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hmmlit.studies.claims import Verdict
 from scipy import stats
 
 from hmmlit.studies import agreement, intervals
-from hmmlit.studies.claims import Verdict
 
 
 def tidy(**methods):

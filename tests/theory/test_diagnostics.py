@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from hmmlit.studies.foundations import conditional_information, joint_law
 
 import hmmlit as hl
-from hmmlit.studies.foundations import conditional_information, joint_law
 
 MODELS = [
     hl.random_model(hl.topology.resolve(name, n_states), 3, rng=n_states, concentration=0.5)

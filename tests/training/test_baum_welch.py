@@ -3,7 +3,6 @@ import pytest
 from hmmlearn import hmm
 
 import hmmlit as hl
-from hmmlit.training.counts import path_counts
 from tests.reference import FAMILIES, enumerate_paths, example_model
 
 
@@ -170,8 +169,3 @@ def test_stopping_at_the_cap_is_not_convergence():
 def test_bad_settings_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         hl.baum_welch(hl.examples.diary_model(), hl.examples.DIARY, **options)
-
-
-def test_given_paths_are_checked():
-    with pytest.raises(ValueError, match="step 1: the model has no state 2"):
-        path_counts(hl.examples.diary_model(), ["fine", "fine"], [0, 2])

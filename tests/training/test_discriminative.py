@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import hmmlit as hl
 from hmmlit.training.counts import expected_counts
-from hmmlit.training.extended_baum_welch import contrast, own_statistics, step
+from hmmlit.training.extended_baum_welch import contrast, step
 from tests.reference import FAMILIES, enumerate_paths, example_model
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -42,7 +42,7 @@ def test_the_history_is_the_objective_and_never_falls(family):
 def test_own_statistics_are_the_mean_over_draws(family):
     model = example_model(family, hl.topology.ergodic(1), np.random.default_rng(0))
     counts = expected_counts(model, model.sample(50_000, rng=0).observations)
-    own = own_statistics(model.emission)
+    own = model.emission._own_statistics()
     np.testing.assert_allclose(counts.emission / 50_000, own, atol=0.02 * own.max())
 
 

@@ -4,7 +4,7 @@ import pytest
 import hmmlit as hl
 from tests.reference import enumerate_paths
 
-START = hl.random_model(hl.topology.left_right(3), 4, rng=0)
+START = hl.random_model(hl.topology.from_mask(np.tri(3).T), 4, rng=0)  # it may start anywhere
 DATA = hl.Sequences([*START.sample([5, 1, 4, 5], rng=1).observations, [2, None, 0]])
 
 
@@ -50,6 +50,7 @@ def algorithm_3_1(
 def test_it_follows_the_paper_step_by_step(start, settings, options):
     expected = algorithm_3_1(*settings, **options)
     result = hl.viterbi_path_counting(start, DATA, *settings, rng=7, **options)
+    np.testing.assert_allclose(result.model.initial, expected.initial)
     np.testing.assert_allclose(result.model.transition, expected.transition)
     np.testing.assert_allclose(result.model.emission.probs, expected.emission.probs)
     assert result.history[-1] == pytest.approx(expected.log_likelihood(DATA).sum())

@@ -1,0 +1,1 @@
+"""Forward, backward and Viterbi, for every arithmetic and layout."""

@@ -1,0 +1,1 @@
+"""Vectors of eight floats, and the instructions that kernels run on them."""

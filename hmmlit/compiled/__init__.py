@@ -1,1 +1,0 @@
-"""What every kernel stands on: compilation, vector instructions and threads."""

@@ -1,0 +1,1 @@
+"""Sequences as users hold them, and as a model reads them."""

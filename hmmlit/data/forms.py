@@ -1,0 +1,106 @@
+"""The rules that tell one sequence from many. A form that could be either is refused."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from hmmlit.checks import frozen
+from hmmlit.data.sequences import Sequences, adopt, end_to_end
+from hmmlit.data.values import as_values, is_collection, is_missing
+
+
+def as_sequences(
+    data: Any,
+    symbols: Collection[Any] | None = None,
+    numeric: bool = False,
+    n_features: int | None = None,
+) -> tuple[Sequences, bool]:
+    """Return the data as `Sequences`, and whether it was many sequences rather than one.
+
+    What is known of the observations settles the forms that could be either: their alphabet, or
+    that they are measurements, and then perhaps how many make a step.
+    """
+    if isinstance(data, Sequences):
+        return data, True
+    if isinstance(data, tuple) and hasattr(data, "observations"):
+        raise ValueError("this holds both observations and states: pass its .observations")
+    if isinstance(data, tuple) and _is_steps_and_lengths(data):
+        return adopt(*end_to_end(frozen(as_values(data[0])), data[1])), True
+    if not isinstance(data, str) and not hasattr(data, "shape"):
+        if not isinstance(data, Iterable) or isinstance(data, dict | set | frozenset):
+            raise ValueError(
+                f"data must be a sequence or a list of them, not {type(data).__name__}"
+            )
+        data = data if isinstance(data, list) else list(data)
+        if data and _is_many(data, symbols, numeric, n_features):
+            return Sequences(data), True
+    elif np.ndim(data) == 1 and data.dtype == object and is_collection(next(iter(data), None)):
+        return Sequences(data), True
+    values = as_values(data)
+    if values.ndim == 0 or len(values) == 0:
+        raise ValueError("there is no data: a sequence needs at least one step")
+    if values.ndim > 2 or (values.ndim == 2 and values.shape[1] > 1 and not numeric):
+        raise ValueError(
+            f"an array of shape {values.shape} could be one sequence or many: write "
+            "hl.Sequences(data) for one sequence a row, or data.ravel() for a single sequence"
+        )
+    features = tuple(data.columns) if hasattr(data, "columns") else None
+    return adopt(frozen(values), features=features), False
+
+
+def with_features(sequences: Sequences, wanted: tuple[Any, ...]) -> Sequences:
+    """Put named columns into the order that a model wants; unnamed ones are taken as they come."""
+    found = sequences.feature_names
+    if found is None or found == wanted:
+        return sequences
+    if set(found) != set(wanted):
+        raise ValueError(
+            f"the model has the features {list(wanted)}, but the data has {list(found)}"
+        )
+    values = sequences.values[:, list(map(found.index, wanted))]
+    labels: dict[str, Any] = {"names": sequences.names, "rows": sequences.rows}
+    return Sequences(values, sequences.lengths, features=wanted, **labels)
+
+
+def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
+    if len(data) != 2 or not hasattr(data[0], "shape") or not is_collection(data[1]):
+        return False
+    steps, lengths = data[0], np.asarray(data[1])
+    if lengths.ndim != 1 or lengths.dtype.kind not in "iu":
+        return False
+    if steps.ndim == 1 and lengths.sum() == len(steps) and lengths.min() > 0:
+        raise ValueError(
+            "this pair could be steps and their lengths, or two sequences: write "
+            "hl.Sequences(X, lengths) or hl.Sequences([first, second])"
+        )
+    return bool(steps.ndim == 2)
+
+
+def _is_many(
+    items: list[Any], symbols: Collection[Any] | None, numeric: bool, n_features: int | None
+) -> bool:
+    first = next((item for item in items if not is_missing(item)), None)
+    if isinstance(first, str) and not numeric:
+        words = (item for item in items if isinstance(item, str) and len(item) > 1)
+        if symbols is not None:
+            letters = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
+            return letters and any(words)
+        if word := next(words, None):
+            raise ValueError(
+                f"{word!r:.40} could be one symbol or {len(word)}: write [data] for one sequence "
+                "of words, or hl.Sequences(data) for sequences of letters"
+            )
+    if first is None or not is_collection(first):
+        return False
+    is_table = numeric and all(
+        isinstance(item, list | tuple) and len(item) == len(first) for item in items
+    )
+    if not is_table or not len(first) or is_collection(first[0]):
+        return True
+    if n_features is None:
+        raise ValueError(
+            f"these lists of {len(first)} numbers could be rows of features or sequences: write "
+            "np.array(data) for one sequence, or hl.Sequences(data) for many"
+        )
+    return len(first) != n_features

@@ -1,0 +1,1 @@
+"""A model in other forms: a JSON file, an hmmlearn model, HTML tables."""

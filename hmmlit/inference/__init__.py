@@ -1,1 +1,0 @@
-"""Recursions over a chain and a table of densities. Nothing here knows an emission family."""
