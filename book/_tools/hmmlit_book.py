@@ -9,10 +9,14 @@ import sphinx.builders
 from docutils import nodes
 from jupyter_client import KernelManager
 from myst_nb.sphinx_ import NbMetadataCollector
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
 from sphinx_proof.domain import ProofDomain
+
+logger = logging.getLogger(__name__)
 
 
 def one_page_a_task(pages: list[str], n_processes: int) -> list[list[str]]:
@@ -31,14 +35,28 @@ def allow_parallel_reading(app: Sphinx, config: Config) -> None:
 
 def raise_lead_figure(app: Sphinx, doctree: nodes.document) -> None:
     """Show the figure of the cell tagged ``lead`` under the card, though it is computed later."""
-    for cell in doctree.findall(lambda node: "tag_lead" in _classes(node)):
-        figure = cell.next_node(nodes.figure)
-        card = doctree.next_node(lambda node: "chapter-card" in _classes(node))
-        if figure and card:
-            figure.parent.remove(figure)
-            output = nodes.container("", figure, classes=["cell_output", "lead-figure"])
-            card.parent.insert(card.parent.index(card) + 1, output)
+    cell = doctree.next_node(lambda node: "tag_lead" in _classes(node))
+    if cell is None:
         return
+    figure = cell.next_node(nodes.figure)
+    card = doctree.next_node(lambda node: "chapter-card" in _classes(node))
+    if figure is None or card is None or not figure["names"]:
+        logger.warning("a cell tagged lead needs a named figure, and a card", location=cell)
+        return
+    link = addnodes.pending_xref(
+        "",
+        nodes.inline(text=figure["names"][0]),
+        refdomain="std",
+        reftype="numref",
+        reftarget=figure["names"][0],
+        refdoc=app.env.docname,
+        refexplicit=False,
+    )
+    note = nodes.paragraph(classes=["lead-note"])
+    note += [nodes.Text("This draws "), link, nodes.Text(", at the top of the page.")]
+    figure.parent.replace(figure, note)
+    output = nodes.container("", figure, classes=["cell_output", "lead-figure"])
+    card.parent.insert(card.parent.index(card) + 1, output)
 
 
 def _classes(node: nodes.Node) -> list[str]:

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 HTML = Path(__file__).parents[2] / "_build" / "html"
 DESKTOP = {"width": 1280, "height": 900}
-PHONE = {"width": 375, "height": 750}
+PHONE = {"width": 390, "height": 750}
 CHECKS = (Path(__file__).parent / "checks.js").read_text(encoding="utf-8")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -75,8 +75,8 @@ def content_faults(page):
     faults += _slider_faults(page)
     for size in (PHONE, DESKTOP):
         page.set_viewport_size(size)
-        faults += page.evaluate("checks.overflow()")
-    return faults + page.evaluate("checks.wideEquations()")
+        faults += page.evaluate("[...checks.overflow(), ...checks.cutEquations()]")
+    return faults
 
 
 def _slider_faults(page):

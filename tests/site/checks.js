@@ -8,6 +8,8 @@ window.checks = (() => {
   const RAW = /\$|\\[a-zA-Z]{2,}|\{[a-z:-]+\}|:::|`|\*\*\w[^*]*\*\*|\]\(|\|\s*:?--|:[a-z]+:\S|np\.(float|int|str_|True_|False_)/;
   const STRAY_REPR = /<(matplotlib|seaborn|Axes|Figure)|^Text\(| at 0x[0-9a-f]+>/m;
 
+  const SLACK = 2; // px: an italic letter or a limit may overhang its box
+
   function scrollsInside(element) {
     for (let box = element.parentElement; box && box !== article; box = box.parentElement) {
       if (["auto", "scroll"].includes(getComputedStyle(box).overflowX)) return true;
@@ -31,11 +33,16 @@ window.checks = (() => {
       ];
     },
 
-    // On a phone an equation may scroll. On a desktop it must fit.
-    wideEquations() {
-      const cut = (node) => node.scrollWidth > node.clientWidth + 5;
-      const wide = all("div.math").filter((node) => [node, ...node.children].some(cut));
-      return wide.map((node) => `equation wider than the column: ${excerpt(node)}`);
+    // A cut equation can look complete, so each must fit, even on a phone.
+    cutEquations() {
+      return all("div.math > mjx-container").flatMap((node) => {
+        const excess = node.scrollWidth - node.clientWidth;
+        if (excess <= SLACK) return [];
+        const number = node.parentElement.querySelector(".eqno")?.firstChild.data ?? "";
+        const [{ math }] = MathJax.startup.document.getMathItemsWithin(node.parentElement);
+        const tex = math.replace(/\\(begin|end)\{\w+\}|\s+/g, " ").trim().slice(0, 70);
+        return [`equation cut at ${innerWidth} px, by ${excess} px: ${number} ${tex}`];
+      });
     },
 
     markup() {

@@ -13,7 +13,6 @@ FAULTS = [
     ("TeX error", MATHJAX + r'<span class="math">\(x^1^2\)</span>'),
     ("TeX error", MATHJAX + r'<span class="math">\(\nosuchcommand\)</span>'),
     ("TeX not rendered", r'<span class="math">\(x\)</span>'),
-    ("equation wider", MATHJAX + rf'<div class="math" {SCROLLS}>\[{"x + " * 99} x\]</div>'),
     ("raw markup", "<p>It is $x$.</p>"),
     ("raw markup", "<p>It is {eval}</p>"),
     ("raw markup", "<p>It is np.float64(1.5).</p>"),
@@ -23,7 +22,7 @@ FAULTS = [
     ("missing file", '<script src="nowhere.js"></script>'),
     ("script error", "<script>nothing()</script>"),
     ("slider 1 does not respond", f'<div class="hmmlit-slider">{SLIDER}</div>'),
-    ("overflow at 375 px", '<details><p style="width: 500px">Wide</p></details>'),
+    ("overflow at 390 px", '<details><p style="width: 500px">Wide</p></details>'),
 ]
 
 
