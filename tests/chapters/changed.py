@@ -6,7 +6,6 @@
 import argparse
 import ast
 import copy
-import tempfile
 import time
 import tomllib
 from pathlib import Path
@@ -52,7 +51,7 @@ def main():
     own = tomllib.loads("\n".join(arguments.values))
     for values in [own] if own else runs(arguments.page):
         started = time.perf_counter()
-        with tempfile.TemporaryDirectory() as folder:
+        with snapshot.workspace(arguments.page) as folder:
             outputs = execute(with_values(snapshot.cells(arguments.page), values), folder)
         print(f"{time.perf_counter() - started:.0f} s with {values}")
         for output in outputs:

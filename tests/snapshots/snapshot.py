@@ -4,7 +4,10 @@ A snapshot holds the page's code cells, and one cell for each ``{eval}`` in its 
 with their text outputs. So a change of number shows, and a change of wording does not.
 """
 
+import contextlib
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import jupytext
@@ -53,6 +56,21 @@ def code_cells(page, book=BOOK):
         yield from ((expression, []) for expression in _expressions(prose))
 
 
+def data_files(page, book=BOOK):
+    """The CSV files that lie beside the page, and that its code names."""
+    code = "\n".join(source for source, _ in code_cells(page, book))
+    return sorted(path for path in (book / page).parent.glob("*.csv") if path.name in code)
+
+
+@contextlib.contextmanager
+def workspace(page, book=BOOK):
+    """A temporary folder to run the page in, with copies of its data files."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path in data_files(page, book):
+            shutil.copy(path, folder)
+        yield Path(folder)
+
+
 def _expressions(markdown):
     for token in _PARSER.parse(markdown):
         directive = re.match(r"\{(.+?)\}\s*(.*)", token.info)
@@ -74,9 +92,10 @@ def write(page, book=BOOK, snapshots=SNAPSHOTS):
         nbformat.v4.new_code_cell(source, metadata={"tags": tags} if tags else {})
         for source, tags in code_cells(page, book)
     ]
-    resources = {"metadata": {"path": path.parent}}
-    client = NotebookClient(notebook, record_timing=False, resources=resources)
-    client.execute(transport_encryption="auto")
+    with workspace(page, book) as folder:
+        resources = {"metadata": {"path": folder}}
+        client = NotebookClient(notebook, record_timing=False, resources=resources)
+        client.execute(transport_encryption="auto")
     outputs = (output for cell in notebook.cells for output in cell.outputs)
     if notes := [output.text for output in outputs if output.get("name") == "stderr"]:
         # Stored, a note that the prose is untrue would let nbval pass.
