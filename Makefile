@@ -5,21 +5,24 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(if $(wildcard $(VENV)/conda-meta),,$(VENV)/.installed)
 
-# Each run starts with empty caches: no study result is reused, and numba's cache would not notice
-# an edit to a kernel's callee in another file.
+# Each run compiles afresh: numba's cache would not notice an edit to a kernel's callee in another file.
 CACHE = $(CURDIR)/_build/cache/$@
-FRESH = rm -rf "$(CACHE)" && NUMBA_CACHE_DIR="$(CACHE)/numba"
-FRESH_STUDIES = $(FRESH) HMMLIT_CACHE="$(CACHE)/studies"
+FRESH = rm -rf "$(CACHE)" && NUMBA_CACHE_DIR="$(CACHE)"
+# Pages that run side by side fill the cores, so a page's own workers would only cost their start.
+ALONE = LOKY_MAX_CPU_COUNT=1
+NOTEBOOKS := my-notebooks
+SEED ?= 0
 PYTEST = $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
-.PHONY: help book preview lab test unit nbval snapshots check-site check-install lint bench clean
+.PHONY: help book preview notebooks lab test unit nbval check-notebooks snapshots verdicts
+.PHONY: check-site check-install lint bench clean
 .NOTPARALLEL:
 
 help: ## List these commands
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-14s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-16s %s\n", $$1, $$2}'
 
 book: $(READY) ## Run every page and build the book into _build/html
-	$(FRESH_STUDIES) $(BIN)/python book/_tools/build.py
+	$(FRESH) $(BIN)/python book/_tools/build.py
 	@echo "Open _build/html/index.html"
 
 preview: $(READY) ## Build, check and photograph one page: PAGE=foundations/viterbi
@@ -27,19 +30,29 @@ preview: $(READY) ## Build, check and photograph one page: PAGE=foundations/vite
 	$(FRESH) $(BIN)/python book/_tools/build.py $(PAGE) --out _build/preview
 	$(BIN)/python -m tests.site.preview $(PAGE) --out _build/preview
 
-lab: $(READY) ## Open the chapters as notebooks in JupyterLab
-	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_tools/jupyter" $(BIN)/jupyter-lab book
+notebooks: $(READY) ## Put working copies of the notebooks in my-notebooks, keeping your edits
+	$(BIN)/python -m book._tools.plain_notebooks "$(NOTEBOOKS)"
 
-test: unit nbval ## Run the unit tests, then nbval on every chapter
+lab: notebooks ## Open those working copies in JupyterLab
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter-lab --allow-root --ServerApp.root_dir="$(NOTEBOOKS)" \
+		--LabApp.default_url=/lab/tree/00-start.ipynb $(ARGS)
+
+test: unit nbval check-notebooks ## Run the unit tests, then nbval, then the readers' notebooks
 
 unit: $(READY) ## Run the unit tests and the docstrings' examples
-	$(FRESH) $(PYTEST) --ignore tests/snapshots
+	$(FRESH) $(PYTEST) --ignore tests/snapshots --ignore tests/chapters/test_notebooks_run.py
 
 nbval: $(READY) ## Run every chapter and compare its numbers with its snapshot
-	$(FRESH_STUDIES) $(PYTEST) --nbval tests/snapshots
+	$(FRESH) $(ALONE) $(PYTEST) --nbval tests/snapshots
+
+check-notebooks: $(READY) ## Run every reader's notebook outside the clone, with other parameters
+	$(FRESH) $(ALONE) $(PYTEST) --dist load tests/chapters/test_notebooks_run.py
 
 snapshots: $(READY) ## Refresh all snapshots, or one: PAGE=foundations/viterbi
-	$(FRESH_STUDIES) $(BIN)/python -m tests.snapshots.refresh $(PAGE)
+	$(FRESH) $(BIN)/python -m tests.snapshots.refresh $(PAGE)
+
+verdicts: $(READY) ## Judge every claim again with another seed: SEED=1
+	@$(FRESH) $(BIN)/python -m tests.chapters.verdicts $(SEED)
 
 check-site: $(READY) ## Check every page that `make book` built, in Chromium
 	$(PYTEST) --dist load tests/site
@@ -55,7 +68,7 @@ lint: $(READY) ## Run ruff and mypy
 bench: .venv-bench/.installed ## Time hmmlit beside its peers, in an environment of their own
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-bench/bin/python -m tests.benchmarks $(ARGS)
 
-clean: ## Remove what was built, and keep the environments
+clean: ## Remove what was built, and keep the environments and my-notebooks
 	rm -rf _build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find book hmmlit tests -name __pycache__ -prune -exec rm -rf {} +
 

@@ -13,14 +13,15 @@ dependencies:
   - pillow
   - scikit-learn=1.9.1
   - scipy=1.17.1
+  - seaborn-base=0.13.2
   - tqdm
   # The book
   - distributed
+  - flit-core>=3.12,<5
   - hmmlearn=0.3.3
   - jupyter-book=1.0.4.post1
   - jupyter_client>=8.10
   - jupyterlab
-  - jupyterlab-myst
   - jupytext
   - mpmath=1.4.1
   - myst-nb=1.4.0
@@ -32,6 +33,7 @@ dependencies:
   - pytest-xdist
   - pip
   - pip:
+      - sphinx-codeautolink==0.20.0
       - sphinx-exercise==1.2.1
       - sphinx-mathjax-offline==0.0.2
       - sphinx-proof==0.4.1

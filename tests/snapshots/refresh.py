@@ -1,12 +1,9 @@
 """Run pages of the book and store their snapshots."""
 
 import argparse
-import os
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
-import joblib
 from nbclient.exceptions import CellExecutionError
 
 from tests.snapshots import snapshot
@@ -30,9 +27,7 @@ def main():
     pages = parser.parse_args().pages or known
     if unknown := set(pages) - set(known):
         parser.error(f"no such page: {', '.join(unknown)}. These run code: {', '.join(known)}")
-    os.environ["TQDM_DISABLE"] = "1"
-    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
-        sys.exit(not all(list(pool.map(refresh, pages))))
+    sys.exit(not all(snapshot.side_by_side(refresh, pages)))
 
 
 if __name__ == "__main__":

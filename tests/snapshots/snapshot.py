@@ -5,11 +5,14 @@ with their text outputs. So a change of number shows, and a change of wording do
 """
 
 import contextlib
+import os
 import re
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
 import jupytext
 import nbformat
 from markdown_it.renderer import RendererHTML
@@ -81,6 +84,16 @@ def _expressions(markdown):
         for child in token.children or []:
             if child.type == "myst_role" and child.meta["name"] == "eval":
                 yield child.content.strip()
+
+
+def side_by_side(run, pages):
+    """Call ``run`` on each page, one to a core, and return the results."""
+    cores = joblib.cpu_count()
+    os.environ["TQDM_DISABLE"] = "1"
+    if len(pages) >= cores:  # A page's own workers would only cost their start.
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(run, pages))
 
 
 def write(page, book=BOOK, snapshots=SNAPSHOTS):

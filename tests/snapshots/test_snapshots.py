@@ -8,6 +8,7 @@ import sys
 
 import nbformat
 import pytest
+from nbclient.exceptions import CellExecutionError
 
 from tests.snapshots import snapshot
 
@@ -50,6 +51,15 @@ pd.DataFrame({"value": [result("table")]}).style
 :tags: [nbval-ignore-output]
 
 time.time()
+```
+"""
+CHECKED = f"""\
+{PAGE[: PAGE.index("The prose")]}
+```{{code-cell}} ipython3
+from hmmlit.studies import text_says
+
+with text_says("it is one"):
+    assert result("statement") == 1
 ```
 """
 
@@ -95,6 +105,17 @@ def test_the_same_numbers_pass_despite_random_ids_and_timings(folder):
 def test_a_changed_number_fails_wherever_it_is(folder):
     outcome = run_nbval(folder, "cell prose card table caption")
     assert outcome == (1, ["FAILED"] * 5 + ["PASSED"])
+
+
+def test_an_untrue_statement_fails_nbval_and_cannot_be_stored(tmp_path, monkeypatch):
+    (tmp_path / "page.md").write_text(CHECKED)
+    snapshot.write("page", tmp_path, tmp_path)
+    stored = (tmp_path / "page.ipynb").read_bytes()
+    assert run_nbval(tmp_path, "statement") == (1, ["PASSED", "FAILED"])
+    monkeypatch.setenv("CHANGED", "statement")
+    with pytest.raises(CellExecutionError, match="does not show that it is one"):
+        snapshot.write("page", tmp_path, tmp_path)
+    assert (tmp_path / "page.ipynb").read_bytes() == stored
 
 
 def test_refreshing_an_unchanged_page_changes_no_byte(folder, recorded):
