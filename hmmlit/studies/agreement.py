@@ -2,13 +2,20 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+import hmmlit as hl
 from hmmlit.studies.intervals import Interval, mean_interval, paired_interval
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["NAMES", "beside", "formatted", "listed", "printed_and_ours", "ranked", "same_order"]
+
+#: The paper's three trainers, as a sentence names them.
 NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting": "path counting"}
 
 
@@ -20,19 +27,20 @@ def beside(
     Parameters
     ----------
     frame : pandas.DataFrame
-        A study of one setting.
+        A study of one setting, with a row for each ``trial`` and ``method``.
     printed : pandas.Series
-        The paper's value of ``statistic``, ``"mean"`` or ``"std"``, for each method.
+        The paper's value of ``statistic`` for each method.
     n : int
         The number of trials behind each printed value.
     value : str
         The column of ``frame`` to compare.
+    statistic : {"mean", "std"}
 
     Returns
     -------
     pandas.DataFrame
         By method: ``paper``; ``ours``, an :class:`Interval` from all the trials; the range from
-        ``low`` to ``high`` for ``n`` trials; and whether the paper's value is ``inside`` it.
+        ``low`` to ``high`` for ``n`` trials; whether the paper's value is ``inside`` it; and ``n``.
 
     Examples
     --------
@@ -40,6 +48,8 @@ def beside(
     >>> beside(frame, pd.Series({"ensemble": 90}), n=5)["inside"].item()
     False
     """
+    if statistic not in ("mean", "std"):
+        raise ValueError(f"statistic must be 'mean' or 'std', not {statistic!r}")
     trials = frame.pivot(index="trial", columns="method", values=value)[printed.index]
     # Always the same resamples, so that the result depends on the arguments alone.
     studies = trials.to_numpy()[np.random.default_rng(0).integers(len(trials), size=(20_000, n))]
@@ -47,11 +57,30 @@ def beside(
     low, high = np.quantile(values, [0.025, 0.975], axis=0)
     interval = mean_interval if statistic == "mean" else _spread_interval
     table = pd.DataFrame({"paper": printed, "ours": [interval(trials[m]) for m in trials]})
-    return table.assign(low=low, high=high, inside=printed.between(low, high))
+    return table.assign(low=low, high=high, inside=printed.between(low, high), n=n)
 
 
 def formatted(table: pd.DataFrame, spec: str) -> pd.DataFrame:
-    """Write out a table from :func:`beside` for a reader, with numbers in the format ``spec``."""
+    """Write out a table from :func:`beside` for a reader.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+    spec : str
+        The format of each number, such as ``".1f"``.
+
+    Returns
+    -------
+    pandas.DataFrame of str
+        The same rows, in four columns.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"trial": range(100), "method": "ensemble", "quality": range(100)})
+    >>> table = beside(frame, pd.Series({"ensemble": -5}), n=5)
+    >>> formatted(table, ".1f").loc["ensemble", ["Paper", "In range"]].tolist()
+    ['−5.0', 'no']
+    """
     columns = {
         "Paper": table["paper"].map(lambda x: format(x, spec)),
         "Ours": table["ours"].map(lambda x: format(x, spec)),
@@ -63,8 +92,75 @@ def formatted(table: pd.DataFrame, spec: str) -> pd.DataFrame:
     return pd.DataFrame(columns).replace(tidy, regex=True)
 
 
+def printed_and_ours(
+    table: pd.DataFrame, ax: "Axes", baselines: Mapping[str, float] | None = None
+) -> "Axes":
+    """Draw a row for each method: our value filled, the range as a band, and the paper's hollow.
+
+    The paper's marker sits just above the band, so that neither marker hides the other. The first
+    call on a figure puts a legend above its panels.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From :func:`beside`, with methods that are keys of ``hmmlit.plots.STYLE``.
+    ax : matplotlib.axes.Axes
+    baselines : dict, optional
+        The values of ``"uniform"`` and ``"iid"``, to draw as vertical lines.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> frame = pd.DataFrame({"trial": range(100), "method": "ensemble", "quality": range(100)})
+    >>> ax = printed_and_ours(beside(frame, pd.Series({"ensemble": 90}), n=5), Figure().subplots())
+    >>> [text.get_text() for text in ax.figure.legends[0].texts]
+    ['Ours', "The paper's", '95% of our 5-trial studies']
+    """
+    styles = hl.plots.STYLE
+    filled: dict[str, Any] = {"linestyle": "", "markersize": 7}
+    hollow = filled | {"markerfacecolor": "white", "markeredgewidth": 1.4}
+    band: dict[str, Any] = {"linewidth": 10, "alpha": 0.25, "solid_capstyle": "butt"}
+    for y, (method, row) in enumerate(table.iterrows()):
+        colour, marker = styles[str(method)]["color"], styles[str(method)]["marker"]
+        ax.plot([row.low, row.high], [y, y], color=colour, **band)
+        ax.plot(row.ours.mean, y, color=colour, marker=marker, **filled)
+        ax.plot(row.paper, y - 0.3, color=colour, marker=marker, **hollow)
+    ax.plot([], [], "o", color="0.3", label="Ours", markersize=7)
+    ax.plot([], [], color="0.3", marker="o", label="The paper's", **hollow)
+    ax.plot([], [], color="0.3", label=f"95% of our {table['n'].iloc[0]}-trial studies", **band)
+    for method, x in (baselines or {}).items():
+        dashes = (1, 1.5) if method == "iid" else (4, 2)
+        ax.axvline(x, **styles[method] | {"marker": "", "dashes": dashes}, linewidth=1.2, zorder=0)
+    ax.set_yticks(range(len(table)), [styles[method]["label"] for method in table.index])
+    ax.set_ylim(len(table) - 0.5, -0.7)
+    if not ax.figure.legends:
+        ax.figure.legend(loc="outside upper center", ncols=5, columnspacing=1.2, handletextpad=0.5)
+    return ax
+
+
 def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") -> bool:
-    """Whether every paired difference between trainers is decided, and has the printed sign."""
+    """Say whether every paired difference between trainers is decided, with the printed sign.
+
+    Parameters
+    ----------
+    frame, printed, value
+        As for :func:`beside`. Only the three trainers are compared.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"trial": [0, 0, 0, 1, 1, 1], "method": list(NAMES) * 2})
+    >>> frame["quality"] = [-9.0, -6.0, -3.0, -8.0, -5.1, -2.2]
+    >>> same_order(frame, pd.Series([-90, -55, -48], list(NAMES)))
+    True
+    """
     return all(
         paired_interval(frame, a, b, value).sign == np.sign(printed[a] - printed[b])
         for a, b in itertools.combinations(NAMES, 2)
@@ -72,10 +168,47 @@ def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") 
 
 
 def listed(values: Mapping[str, Any] | pd.Series, spec: str) -> str:
-    """Write out one value for each of the paper's trainers, for the sentence of a verdict."""
+    """Write out one value for each of the paper's trainers, for the sentence of a verdict.
+
+    Parameters
+    ----------
+    values : dict or pandas.Series
+        By method.
+    spec : str
+        The format of each value.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> listed({"baum-welch": 73.2, "ensemble": 23.1, "path-counting": 10}, ".0f")
+    '73 for Baum-Welch, 23 for the ensemble and 10 for path counting'
+    """
     numbers = (format(values[method], spec).replace("-", "−") for method in NAMES)
     words = [f"{number} for {name}" for number, name in zip(numbers, NAMES.values(), strict=True)]
     return "{}, {} and {}".format(*words)
+
+
+def ranked(values: Mapping[str, float] | pd.Series) -> str:
+    """Name the paper's trainers from the highest value to the lowest.
+
+    Parameters
+    ----------
+    values : dict or pandas.Series
+        By method.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> ranked({"baum-welch": -91.4, "ensemble": -54.7, "path-counting": -48.5})
+    'path counting, then the ensemble, then Baum-Welch'
+    """
+    return ", then ".join(NAMES[method] for method in sorted(NAMES, key=lambda m: -values[m]))
 
 
 def _spread_interval(values: pd.Series) -> Interval:

@@ -9,14 +9,35 @@ from hmmlit.model import HMM
 from hmmlit.random_models import random_model, uniform_rows
 from hmmlit.topology import Topology
 
-# Fitted to the true-model row of Fig. 8 and to nothing else: see hmmlit.studies.calibration.
+__all__ = ["CONCENTRATION", "EMIT", "GENERATORS", "STAY", "calibrated", "dirichlet", "uniform"]
+
+#: The bonus for staying in a state. With ``EMIT``, it is fitted to the true-model row of Fig. 8 and
+#: to nothing else. The chapter on model quality solves for both.
 STAY = 2.4
+#: The bonus on a state's favourite symbol.
 EMIT = 27.0
+#: The Dirichlet concentration at which true models have the quality that Fig. 8 prints.
 CONCENTRATION = 0.175
 
 
 def uniform(topology: Topology, n_symbols: int, rng: np.random.Generator) -> HMM:
-    """Draw each allowed entry uniformly and normalise the rows: the plainest reading."""
+    """Draw each allowed entry uniformly and normalise the rows: the plainest reading.
+
+    Parameters
+    ----------
+    topology, n_symbols, rng
+        As for :func:`calibrated`.
+
+    Returns
+    -------
+    HMM
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> uniform(hl.topology.left_right(5), 3, np.random.default_rng(0)).emission.probs.shape
+    (5, 3)
+    """
     return random_model(topology, n_symbols, rng)
 
 
@@ -26,7 +47,26 @@ def dirichlet(
     rng: np.random.Generator,
     concentration: float = CONCENTRATION,
 ) -> HMM:
-    """Draw peaked rows whose peaks fall anywhere. The default matches Fig. 8's true quality."""
+    """Draw peaked rows whose peaks fall anywhere. The default matches Fig. 8's true quality.
+
+    Parameters
+    ----------
+    topology, n_symbols, rng
+        As for :func:`calibrated`.
+    concentration : float
+        Of the symmetric Dirichlet law of each row. The smaller, the more peaked.
+
+    Returns
+    -------
+    HMM
+
+    Examples
+    --------
+    >>> import hmmlit as hl
+    >>> model = dirichlet(hl.topology.left_right(5), 3, np.random.default_rng(0), 0.001)
+    >>> model.emission.probs.max(axis=1).round(2)
+    array([1., 1., 1., 1., 1.])
+    """
     return random_model(topology, n_symbols, rng, concentration)
 
 
@@ -45,13 +85,18 @@ def calibrated(
     Parameters
     ----------
     topology : Topology
-        The allowed first states and transitions.
+        The allowed first states, of shape (N,), and transitions, of shape (N, N).
     n_symbols : int
         The size ``M`` of the alphabet.
     rng : numpy.random.Generator
         The source of the draws.
     stay, emit : float
         The bonuses on the diagonal of ``A`` and on each state's favourite symbol.
+
+    Returns
+    -------
+    HMM
+        With a categorical emission of shape (N, M).
 
     Examples
     --------
@@ -71,6 +116,7 @@ def calibrated(
     return HMM(uniform_rows(initial), uniform_rows(transition), Categorical(uniform_rows(probs)))
 
 
+#: The generators, under the names that a ``Setting`` accepts.
 GENERATORS: dict[str, Callable[..., HMM]] = {
     "calibrated": calibrated,
     "uniform": uniform,

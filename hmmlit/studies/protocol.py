@@ -1,26 +1,61 @@
-"""Davis and Lovell's train-and-test trial: draw a model and data, train, score on unseen data."""
+"""The steps of Davis and Lovell's trial: draw a model and data, train, floor, and score.
+
+A chapter puts them together into a trial of its own. The sizes N, M and T come from a `Setting`.
+
+Examples
+--------
+>>> from hmmlit.studies import paper
+>>> rng, setting = np.random.default_rng(0), paper.FIG11
+>>> truth, start, train, test = draw(rng, setting)
+>>> for method, fit in train_all(start, train, rng, setting).items():
+...     model = floored(fit.model, setting.floor, start)
+...     print(method, quality(model, test) < quality(truth, test))
+baum-welch True
+ensemble True
+path-counting True
+"""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 import hmmlit as hl
 from hmmlit.random_models import uniform_rows
 from hmmlit.studies.generators import GENERATORS
-from hmmlit.studies.runner import run_trials
-from hmmlit.studies.setting import Setting, grid
+from hmmlit.studies.setting import Setting
 
-__all__ = ["TRAINERS", "Draw", "Setting", "draw", "floored", "grid", "quality", "run", "trial"]
+__all__ = [
+    "TRAINERS",
+    "Draw",
+    "baum_welch",
+    "draw",
+    "ensemble",
+    "floored",
+    "path_counting",
+    "quality",
+    "train_all",
+]
 
 
 class Draw(NamedTuple):
-    """What the methods of one trial share."""
+    """What the methods of one trial share, as :func:`draw` returns it.
+
+    Attributes
+    ----------
+    truth, start : HMM
+        The source of the data, and the random model that the trainers start from.
+    train, test : Sequences of shape (T,)
+
+    Examples
+    --------
+    >>> data = draw(np.random.default_rng(0), Setting(3, 4, length=5, n_train=6, n_test=2))
+    >>> len(data.train), len(data.test)
+    (6, 2)
+    """
 
     truth: hl.HMM
     start: hl.HMM
@@ -29,20 +64,57 @@ class Draw(NamedTuple):
 
 
 Trainer = Callable[[hl.HMM, hl.Sequences, Generator, Setting], hl.TrainingResult]
-Measure = Callable[[hl.HMM, Draw], Mapping[str, Any]]
 
 
 def baum_welch(
     start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
 ) -> hl.TrainingResult:
-    """Rabiner's method under the setting's choices, which ``options`` override."""
+    """Run Rabiner's method, :func:`hmmlit.baum_welch`, with the setting's stopping rule.
+
+    Parameters
+    ----------
+    start, train, rng, setting
+        As for :func:`train_all`. This trainer draws nothing from ``rng``.
+    **options
+        Keywords of :func:`hmmlit.baum_welch`. They override the setting.
+
+    Returns
+    -------
+    TrainingResult
+
+    Examples
+    --------
+    >>> rng, setting = np.random.default_rng(0), Setting(3, 4, length=5, n_train=6)
+    >>> _, start, train, _ = draw(rng, setting)
+    >>> baum_welch(start, train, rng, setting, max_iter=4, rtol=0).passes
+    8
+    """
     return hl.baum_welch(start, train, **setting.stopping | options)
 
 
 def ensemble(
     start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
 ) -> hl.TrainingResult:
-    """Ensemble averaging under the setting's choices, which ``options`` override."""
+    """Run :func:`hmmlit.ensemble_average` with the setting's stopping rule and ``unvisited``.
+
+    Parameters
+    ----------
+    start, train, rng, setting
+        As for :func:`train_all`.
+    **options
+        Keywords of :func:`hmmlit.ensemble_average`. They override the setting.
+
+    Returns
+    -------
+    TrainingResult
+
+    Examples
+    --------
+    >>> rng, setting = np.random.default_rng(0), Setting(3, 4, length=5, n_train=6)
+    >>> _, start, train, _ = draw(rng, setting)
+    >>> ensemble(start, train, rng, setting, align=True).model.emission.probs.shape
+    (3, 4)
+    """
     choices: dict[str, Any] = setting.stopping | {"unvisited": setting.unvisited}
     return hl.ensemble_average(start, train, rng=rng, **choices | options)
 
@@ -50,11 +122,31 @@ def ensemble(
 def path_counting(
     start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
 ) -> hl.TrainingResult:
-    """Viterbi Path Counting under the setting's choices, which ``options`` override."""
+    """Run :func:`hmmlit.viterbi_path_counting` with the setting's ``count_first_twice``.
+
+    Parameters
+    ----------
+    start, train, rng, setting
+        As for :func:`train_all`.
+    **options
+        Keywords of :func:`hmmlit.viterbi_path_counting`. They override the setting.
+
+    Returns
+    -------
+    TrainingResult
+
+    Examples
+    --------
+    >>> rng, setting = np.random.default_rng(0), Setting(3, 4, length=5, n_train=6)
+    >>> _, start, train, _ = draw(rng, setting)
+    >>> path_counting(start, train, rng, setting, loops=3).passes
+    3
+    """
     choices: dict[str, Any] = {"count_first_twice": setting.count_first_twice}
     return hl.viterbi_path_counting(start, train, rng=rng, **choices | options)
 
 
+#: The paper's three trainers, under the names that ``hmmlit.plots.STYLE`` uses.
 TRAINERS: dict[str, Trainer] = {
     "baum-welch": baum_welch,
     "ensemble": ensemble,
@@ -64,6 +156,17 @@ TRAINERS: dict[str, Trainer] = {
 
 def draw(rng: Generator, setting: Setting) -> Draw:
     """Draw a true model, a random start, and training and test sets.
+
+    Parameters
+    ----------
+    rng : numpy.random.Generator
+    setting : Setting
+
+    Returns
+    -------
+    Draw
+        The ``n_train`` training sequences repeat the ``n_distinct`` ones in turn. The ``n_test``
+        test sequences are independent of them.
 
     Examples
     --------
@@ -91,13 +194,51 @@ def train_all(
     setting: Setting,
     trainers: Mapping[str, Trainer] = TRAINERS,
 ) -> dict[str, hl.TrainingResult]:
-    """Run each trainer on the training set. The cap on iterations is part of the stopping rule."""
+    """Run each trainer on the training set. The cap on iterations is part of the stopping rule.
+
+    Parameters
+    ----------
+    start : HMM
+    train : Sequences of shape (T,)
+    rng : numpy.random.Generator
+        The trainers draw from it in turn.
+    setting : Setting
+    trainers : dict
+        Method names, each with a function of ``(start, train, rng, setting)``.
+
+    Returns
+    -------
+    dict of TrainingResult
+        By method. The models are not yet floored, and reaching the cap gives no warning.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> rng, setting = np.random.default_rng(0), Setting(3, 4, length=5, n_train=6)
+    >>> _, start, train, _ = draw(rng, setting)
+    >>> trainers = TRAINERS | {"smoothed": partial(baum_welch, pseudocount=1)}
+    >>> list(train_all(start, train, rng, setting, trainers))
+    ['baum-welch', 'ensemble', 'path-counting', 'smoothed']
+    """
     with warnings.catch_warnings(action="ignore", category=hl.ConvergenceWarning):
         return {name: fit(start, train, rng, setting) for name, fit in trainers.items()}
 
 
 def floored(model: hl.HMM, floor: float, start: hl.HMM) -> hl.HMM:
     """Raise each probability that ``start`` allows to at least ``floor``, then renormalise.
+
+    Parameters
+    ----------
+    model : HMM
+        With N states and a categorical emission of shape (N, M).
+    floor : float
+        At least 0 and below 1.
+    start : HMM
+        Of the same sizes. Its zeros are the structure, and are not raised.
+
+    Returns
+    -------
+    HMM
 
     Examples
     --------
@@ -119,91 +260,22 @@ def floored(model: hl.HMM, floor: float, start: hl.HMM) -> hl.HMM:
 
 
 def quality(model: hl.HMM, test: hl.Sequences) -> float:
-    """Return the paper's model quality: the log-probability of the whole test set."""
-    return float(model.log_likelihood(test).sum())
-
-
-def trial(
-    rng: Generator,
-    setting: Setting,
-    trainers: Mapping[str, Trainer] = TRAINERS,
-    floors: Sequence[float] | None = None,
-    measure: Measure | None = None,
-    **changes: Any,
-) -> list[dict[str, Any]]:
-    """Train every method on one training set and score it on one test set.
+    """Return the paper's model quality: the log-probability of the whole test set.
 
     Parameters
     ----------
-    rng : numpy.random.Generator
-    setting : Setting
-        With ``changes`` applied to its fields.
-    trainers : dict
-        Method names, each with a function ``(start, train, rng, setting) -> result``.
-    floors : list of float, optional
-        Score each fit at all of these floors, in place of the setting's.
-    measure : callable, optional
-        ``measure(model, draw)`` gives more columns, for the truth and for each floored fit.
+    model : HMM
+    test : Sequences of shape (T,)
 
     Returns
     -------
-    list of dict
-        ``method``, ``floor``, ``quality``, ``per_symbol`` and the trainers' ``passes``, for each
-        floor and method. Three methods are added, and no floor touches them: ``"truth"``,
-        ``"uniform"`` guessing, and ``"iid"``, the training set's symbol counts plus one.
+    float
+        In nats. It is ``-inf`` if the model rules out any of the sequences.
 
     Examples
     --------
-    >>> rows = trial(np.random.default_rng(0), Setting(6, 4, length=5, n_train=10))
-    >>> {row["method"]: round(row["quality"], 1) for row in rows}["uniform"]
-    -69.3
+    >>> coin = hl.HMM([1], [[1]], hl.Categorical([[0.5, 0.5]]))
+    >>> round(quality(coin, hl.Sequences([[0, 1], [1, 1]])), 2)  # 4 log(1/2)
+    -2.77
     """
-    setting = setting.replace(**changes)
-    data = draw(rng, setting)
-    results = train_all(data.start, data.train, rng, setting, trainers)
-
-    def scores(model: hl.HMM) -> dict[str, Any]:
-        return {"quality": quality(model, data.test), **(measure(model, data) if measure else {})}
-
-    references = {"truth": scores(data.truth)} | _baselines(data, setting.n_symbols)
-    rows = []
-    for floor in [setting.floor] if floors is None else floors:
-        fits = {
-            name: scores(floored(result.model, floor, data.start)) | {"passes": result.passes}
-            for name, result in results.items()
-        }
-        for method, row in (fits | references).items():
-            per_symbol = row["quality"] / len(data.test.values)
-            rows.append({"method": method, "floor": floor, "per_symbol": per_symbol} | row)
-    return rows
-
-
-def run(
-    setting: Setting,
-    changes: Sequence[Mapping[str, Any]] = ({},),
-    *,
-    n_trials: int,
-    rng: int | Generator | None = None,
-    paired: bool = False,
-    **options: Any,
-) -> pd.DataFrame:
-    """Repeat :func:`trial`, which takes ``options``, for each set of changes to ``setting``.
-
-    Methods always share their data. With ``paired``, the settings share their seeds too.
-
-    Examples
-    --------
-    >>> table = run(Setting(3, 4, 5, 6), grid(n_distinct=[1, 6]), n_trials=2, rng=0)
-    >>> len(table), table.columns[:3].tolist()
-    (24, ['n_distinct', 'trial', 'method'])
-    """
-    one = partial(trial, setting=setting, **options)
-    return run_trials(one, changes, n_trials, rng, paired=paired)
-
-
-def _baselines(data: Draw, n_symbols: int) -> dict[str, dict[str, Any]]:
-    counts = np.bincount(data.train.values, minlength=n_symbols) + 1
-    return {
-        "uniform": {"quality": float(-len(data.test.values) * np.log(n_symbols))},
-        "iid": {"quality": float(np.log(counts / counts.sum())[data.test.values].sum())},
-    }
+    return float(model.log_likelihood(test).sum())

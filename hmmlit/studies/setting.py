@@ -8,6 +8,8 @@ from typing import Any
 from hmmlit.model import HMM
 from hmmlit.studies.generators import GENERATORS
 
+__all__ = ["Setting", "grid"]
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -74,17 +76,39 @@ class Setting:
             )
 
     def replace(self, **changes: Any) -> "Setting":
-        """Return a copy with some fields changed."""
+        """Return a copy with some fields changed.
+
+        Examples
+        --------
+        >>> Setting(6, 4, length=5, n_train=10).replace(length=8).length
+        8
+        """
         return replace(self, **changes)
 
     @property
     def stopping(self) -> dict[str, Any]:
-        """The stopping rule, as keywords for a trainer."""
+        """The stopping rule, as keywords for a trainer.
+
+        Examples
+        --------
+        >>> Setting(6, 4, length=5, n_train=10).stopping
+        {'max_iter': 100, 'tol': 0.0, 'rtol': 0.0001}
+        """
         return {"max_iter": self.max_iter, "tol": self.tol, "rtol": self.rtol}
 
 
 def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
     """Return every combination of the given values, as changes to a setting.
+
+    Parameters
+    ----------
+    **axes : iterable
+        The values of each name. The last name varies fastest.
+
+    Returns
+    -------
+    list of dict
+        One for each combination, as :func:`~hmmlit.studies.run_trials` takes them.
 
     Examples
     --------

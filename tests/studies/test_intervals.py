@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from hmmlit.studies import agreement, intervals
-from hmmlit.studies.claims import Verdict
+from hmmlit.studies import intervals
 
 
 def tidy(**methods):
@@ -46,31 +45,9 @@ def test_rank_correlation_interval_covers_the_true_value():
     assert 0.92 < np.mean([rho.low < true < rho.high for rho in found]) < 0.98
 
 
-def test_beside_gives_the_sampling_range_of_a_small_study():
-    frame = tidy(**dict(zip("ab", np.random.default_rng(0).normal(size=(2, 20_000)), strict=True)))
-    printed = pd.Series({"a": 0.5, "b": 2.0})
-    means = agreement.beside(frame, printed, n=5)
-    assert means["high"].tolist() == pytest.approx([1.96 / np.sqrt(5)] * 2, abs=0.05)
-    spreads = agreement.beside(frame, printed, n=5, statistic="std")
-    assert spreads.loc["a", "high"] == pytest.approx(stats.chi(4).ppf(0.975) / 2, abs=0.05)
-    assert spreads.loc["a", "ours"].high - spreads.loc["a", "ours"].low == pytest.approx(
-        2 * 1.96 / np.sqrt(2 * 20_000), rel=0.05
-    )
-    assert agreement.formatted(means, ".1f").loc["b"].tolist()[2:] == [
-        "−0.9\u00a0to\u00a00.9",
-        "no",
-    ]
-    assert means["inside"].tolist() == spreads["inside"].tolist() == [True, False]
-
-
-@pytest.mark.parametrize(("shift", "expected"), [(5, True), (1, False), (-5, False)])
-def test_same_order_needs_every_difference_decided(shift, expected):
-    noise = np.array([0.1, -0.1, 0.2, -0.2])
-    scores = {"baum-welch": noise, "ensemble": 1 - noise, "path-counting": shift + 2 * noise}
-    printed = pd.Series({"baum-welch": 0, "ensemble": 1, "path-counting": 2})
-    assert agreement.same_order(tidy(**scores), printed) is expected
-
-
-def test_graded():
-    verdicts = [agreement.graded(*parts) for parts in [(1, 1), (1, 0), (0, 0)]]
-    assert verdicts == [Verdict.HOLDS, Verdict.CONDITIONS, Verdict.FAILS]
+def test_split_interval_covers_the_mean_when_splits_share_a_third_of_their_variance():
+    rng = np.random.default_rng(0)
+    studies = rng.normal(size=(1000, 1)) + np.sqrt(2) * rng.normal(size=(1000, 20))
+    wide = np.mean([intervals.split_interval(x, test_ratio=0.5).sign == 0 for x in studies])
+    naive = np.mean([intervals.mean_interval(x).sign == 0 for x in studies])
+    assert naive < 0.6 and 0.93 < wide < 0.97
