@@ -15,12 +15,12 @@ from pathlib import Path
 import joblib
 import jupytext
 import nbformat
-from markdown_it.renderer import RendererHTML
-from myst_parser.config.main import MdParserConfig
-from myst_parser.parsers.mdit import create_md_parser
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbval.plugin import coalesce_streams, get_sanitize_patterns
+
+from book._tools.plain_notebooks import published, syntax
+from book._tools.plain_notebooks.page import files_named
 
 SNAPSHOTS = Path(__file__).parent
 BOOK = SNAPSHOTS.parents[1] / "book"
@@ -29,9 +29,6 @@ IGNORE = "nbval-ignore-output"
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 _SUBSTITUTIONS = get_sanitize_patterns(SANITISER.read_text(encoding="utf-8"))
-_PARSER = create_md_parser(
-    MdParserConfig(enable_extensions={"colon_fence", "deflist", "dollarmath"}), RendererHTML
-)
 
 
 def pages(book=BOOK):
@@ -39,8 +36,7 @@ def pages(book=BOOK):
     return sorted(
         path.relative_to(book).with_suffix("").as_posix()
         for path in book.rglob("[!.]*.md")
-        if ".ipynb_checkpoints" not in path.parts
-        and re.match(r"---\n(.+\n)*?kernelspec:", path.read_text(encoding="utf-8"))
+        if ".ipynb_checkpoints" not in path.parts and syntax.runs_code(path)
     )
 
 
@@ -50,19 +46,12 @@ def cells(page, book=BOOK):
 
 def code_cells(page, book=BOOK):
     """Yield the source and nbval tags of everything that the page runs, in order."""
-    for cell in cells(page, book):
-        prose = cell.source
-        if cell.cell_type == "code":
-            tags = cell.metadata.get("tags", [])
-            yield cell.source, [tag for tag in tags if tag in (IGNORE, "raises-exception")]
-            prose = cell.metadata.get("mystnb", {}).get("figure", {}).get("caption", "")
-        yield from ((expression, []) for expression in _expressions(prose))
+    for node in published.executed(syntax.read(book / f"{page}.md")):
+        yield node.text, [tag for tag in node.tags if tag in (IGNORE, "raises-exception")]
 
 
 def data_files(page, book=BOOK):
-    """The CSV files that lie beside the page, and that its code names."""
-    code = "\n".join(source for source, _ in code_cells(page, book))
-    return sorted(path for path in (book / page).parent.glob("*.csv") if path.name in code)
+    return files_named((book / page).parent, [source for source, _ in code_cells(page, book)])
 
 
 @contextlib.contextmanager
@@ -72,18 +61,6 @@ def workspace(page, book=BOOK):
         for path in data_files(page, book):
             shutil.copy(path, folder)
         yield Path(folder)
-
-
-def _expressions(markdown):
-    for token in _PARSER.parse(markdown):
-        directive = re.match(r"\{(.+?)\}\s*(.*)", token.info)
-        if directive and directive[1] == "eval":
-            yield directive[2]
-        elif directive and directive[1] not in ("code", "code-block", "math"):
-            yield from _expressions(f"{directive[2]}\n\n{token.content}")
-        for child in token.children or []:
-            if child.type == "myst_role" and child.meta["name"] == "eval":
-                yield child.content.strip()
 
 
 def side_by_side(run, pages):

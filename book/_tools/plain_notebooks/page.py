@@ -38,9 +38,12 @@ class Page:
 
     @property
     def data_files(self) -> list[Path]:
-        """The CSV files that lie beside the page, and that its code names."""
-        beside = sorted(self.path.parent.glob("*.csv"))
-        return [path for path in beside if any(path.name in cell.text for cell in self.cells)]
+        return files_named(self.path.parent, [cell.text for cell in self.cells])
+
+
+def files_named(folder: Path, code: list[str]) -> list[Path]:
+    """The CSV files in a page's folder that its code names."""
+    return sorted(path for path in folder.glob("*.csv") if path.name in "\n".join(code))
 
 
 def contents(root: Path) -> Iterator[tuple[str, str, int | None, str]]:
