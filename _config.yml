@@ -25,7 +25,6 @@ sphinx:
   recursive_update: true
   local_extensions:
     hmmlit_book: book/_tools
-    hmmlit_claims: book/_tools
   config:
     # Jupyter Book's own list has sphinx_thebe, which puts a script error on every page.
     extensions:
@@ -46,13 +45,31 @@ sphinx:
       - sphinxcontrib.bibtex
       - hmmlit_book
       - hmmlit_claims
+      - hmmlit_downloads
+      - hmmlit_links
+      - hmmlit_repeat
+      - hmmlit_schedule
+      - hmmlit_scorecard
+      - hmmlit_search
     language: en
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_default_style: plain
+    # The build fails unless the chapters state each of these claims once.
+    claim_papers:
+      B: {name: Bilmes, claims: 16}
+      D: {name: Davis and Lovell, claims: 17}
+    codeautolink_concat_default: true
+    codeautolink_global_preface: import hmmlit as hl
+    codeautolink_inventory_map: {}  # hmmlit_links fills it in
     default_role: py:obj
     exercise_style: solution_follow_exercise
-    html_css_files: [book.css]
+    html_css_files: [book.css, phone.css, print.css]
+    html_js_files:
+      - [landing.js, {defer: defer}]
+      - [print.js, {defer: defer}]
+      - [scrolling.js, {defer: defer}]
+      - [zoom.js, {defer: defer}]
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: []
@@ -66,3 +83,5 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_merge_streams: true
     nb_render_markdown_format: myst
+    # A name that sphinx-codeautolink cannot find in the highlighted code just stays unlinked.
+    suppress_warnings: [codeautolink.match_block, codeautolink.match_name, myst.domains]

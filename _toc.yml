@@ -44,11 +44,14 @@ parts:
   - caption: Reference
     chapters:
       - file: book/reference/notation
+      - file: book/reference/glossary
+      - file: book/reference/notebooks
       - file: book/reference/teaching
       - file: book/reference/api
       - file: book/reference/files
       - file: book/reference/limits
       - file: book/reference/speed
+      - file: book/reference/cluster
       - file: book/reference/architecture
       - file: book/reference/reproducing
       - file: book/reference/references

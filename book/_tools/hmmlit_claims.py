@@ -1,42 +1,66 @@
 """The book's Sphinx extension for claims: it pairs each with the finding that a chapter computed.
 
-A ``claim`` directive states a claim and its rule, and a later cell displays its ``Finding``. The
-roles ``statement`` and ``verdict`` repeat them on any page, once all pages have run.
+A ``claim`` directive states a claim and its rule, and a later cell displays its ``Finding``. Once
+all pages have run, any page can use these roles:
+
+``{statement}`D10```
+    The claim, as its chapter states it.
+``{verdict}`D10```
+    The verdict, linked to the evidence, and its sentence.
+``{tally}`D: holds or holds with conditions```
+    How many claims have one of these verdicts. Without the colon, how many there are.
+``{given}`D5 D6: does not hold```
+    Links to the evidence for a sentence. The build fails if a claim has another verdict.
+``{shown}`the experiment <the gap closes>```
+    A link to the chapter with ``text_says("the gap closes")``. The build fails if there is none.
+
+A letter stands for all the claims of its paper, which ``claim_papers`` gives in ``_config.yml``.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from bs4 import BeautifulSoup
 from docutils import nodes
 from docutils.parsers.rst import directives
+from hmmlit_repeat import Filler, Pending, PendingRole
 from sphinx.application import Sphinx
-from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
-from sphinx.util.docutils import SphinxDirective, SphinxRole
-from sphinx.util.nodes import make_refnode
+from sphinx.util.docutils import SphinxDirective
+from sphinx.util.nodes import split_explicit_title
 from sphinx.util.typing import ExtensionMetadata
 
 logger = logging.getLogger(__name__)
 
+#: The values of ``hmmlit.studies.Verdict``, which takes seconds to import.
+VERDICTS = ("holds", "holds with conditions", "does not hold", "cannot be tested")
+TEXT_SAYS = re.compile(r'text_says\(\s*"([^"]+)"')
 
-@dataclass
+
+@dataclass(frozen=True)
 class Claim:
-    """A claim as its chapter states it, and what the chapter's run found."""
+    """Where a claim is stated, and what its chapter's run found."""
 
     id: str
     page: str
     where: str
-    statement: nodes.paragraph
-    rule: list[nodes.Node]
     verdict: str
     result: str
     table: str
 
-    @property
-    def anchor(self) -> str:
-        return f"claim-{self.id.lower()}"
+
+def anchor(id: str) -> str:
+    return f"claim-{id.lower()}"
+
+
+def ids_of(config: Config, letter: str) -> list[str]:
+    """Return the ids of one paper's claims."""
+    return [f"{letter}{k + 1}" for k in range(config.claim_papers[letter]["claims"])]
 
 
 class ClaimDirective(SphinxDirective):
@@ -47,71 +71,132 @@ class ClaimDirective(SphinxDirective):
     option_spec: ClassVar = {"where": directives.unchanged_required}
 
     def run(self) -> list[nodes.Node]:
-        id, where = self.arguments[0], self.options["where"]
-        box = nodes.admonition(classes=["claim"], ids=[f"claim-{id.lower()}"], claim=id, where=where)
+        id, where = self.arguments[0], self.options.get("where")
+        box = nodes.admonition(classes=["claim"], ids=[anchor(id)], claim=id, where=where)
+        self.set_source_info(box)
         box += nodes.title(text=f"Claim {id} ({where})")
         self.state.nested_parse(self.content, self.content_offset, box)
+        if not where or len(box) < 3 or not isinstance(box[1], nodes.paragraph):
+            raise self.error(f"claim {id} needs :where:, a paragraph that states it, and a rule")
         return [box]
 
 
-class pending_claim(nodes.Inline, nodes.Element):
-    """A role's place, until every page has run."""
-
-
-class ClaimRole(SphinxRole):
-    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        node = pending_claim(role=self.name, claim=self.text)
-        self.set_source_info(node)
-        return [node], []
-
-
 def claims_on(page: str, doctree: nodes.document) -> Iterator[Claim]:
-    outputs = (raw.astext() for raw in doctree.findall(nodes.raw))
-    soups = (BeautifulSoup(html, "html.parser") for html in outputs if "hmmlit-finding" in html)
-    found = {soup.div["data-claim"]: soup.div for soup in soups}
+    found = {}
+    for raw in doctree.findall(nodes.raw):
+        if "hmmlit-finding" in raw.astext():
+            for div in BeautifulSoup(raw.astext(), "html.parser").select(".hmmlit-finding"):
+                if found.setdefault(div["data-claim"], div) is not div:
+                    logger.warning(f"{div['data-claim']} has two findings", location=page)
     for box in doctree.findall(nodes.admonition):
         if "claim" not in box:
             continue
         if (finding := found.pop(box["claim"], None)) is None:
-            logger.warning(f"no cell displays a finding for {box['claim']}", location=page)
+            logger.warning(f"no cell displays a finding for {box['claim']}", location=box)
             continue
-        _, statement, *rule = box.deepcopy().children
         outcome = finding["data-verdict"], finding.span.text, str(finding.table or "")
-        yield Claim(box["claim"], page, box["where"], statement, rule, *outcome)
+        yield Claim(box["claim"], page, box["where"], *outcome)
     for id in found:
         logger.warning(f"no directive states the claim {id}", location=page)
 
 
 def collect(app: Sphinx, doctree: nodes.document) -> None:
     page = app.env.docname
+    code = "\n".join(block.astext() for block in doctree.findall(nodes.literal_block))
+    # Sphinx clears a page's metadata when it reads the page again, and merges it across workers.
     app.env.metadata[page]["claims"] = list(claims_on(page, doctree))
+    app.env.metadata[page]["text_says"] = TEXT_SAYS.findall(code)
 
 
-class RepeatClaims(SphinxPostTransform):
-    default_priority = 5  # before references are resolved
+def all_claims(env: BuildEnvironment) -> list[Claim]:
+    return [claim for page in env.metadata.values() for claim in page.get("claims", [])]
 
-    def run(self, **_: Any) -> None:
-        pages = self.env.metadata.values()
-        claims = {claim.id: claim for page in pages for claim in page.get("claims", [])}
-        for node in list(self.document.findall(pending_claim)):
-            claim = claims.get(node["claim"])
-            if claim is None:
-                logger.warning(f"there is no claim {node['claim']}", location=node, type="ref")
-                node.replace_self([])
-            elif node["role"] == "statement":
-                node.replace_self(claim.statement.deepcopy().children)
-            else:
-                verdict = nodes.strong(text=claim.verdict.capitalize())
-                link = make_refnode(
-                    self.app.builder, self.env.docname, claim.page, claim.anchor, verdict
-                )
-                node.replace_self([link, nodes.Text(f". {claim.result}")])
+
+def check_each_is_stated_once(app: Sphinx, env: BuildEnvironment) -> None:
+    expected = [id for letter in app.config.claim_papers for id in ids_of(app.config, letter)]
+    claims = all_claims(env)
+    stated = Counter(claim.id for claim in claims)
+    for claim in claims:
+        if claim.id not in expected:
+            logger.warning(f"{claim.id} is not in claim_papers", location=claim.page)
+        elif stated[claim.id] > 1:
+            logger.warning(f"{claim.id} is stated more than once", location=claim.page)
+    if missing := [id for id in expected if id not in stated]:
+        # A build of one page suppresses warnings of this type.
+        logger.warning(f"no chapter states {', '.join(missing)}", type="ref")
+
+
+class ClaimFiller(Filler):
+    """What the roles and the scorecard share."""
+
+    def select(self, names: str, node: Pending) -> list[Claim]:
+        """Return the claims named by ids, or by the letters of papers."""
+        claims = {claim.id: claim for claim in all_claims(self.env)}
+        ids = [
+            id
+            for name in names.split()
+            for id in (ids_of(self.config, name) if name in self.config.claim_papers else [name])
+        ]
+        if missing := [id for id in ids if id not in claims]:
+            logger.warning(f"there is no claim {', '.join(missing)}", location=node, type="ref")
+        return [claims[id] for id in ids if id in claims]
+
+    def wording(self, claim: Claim) -> tuple[list[nodes.Node], list[nodes.Node]]:
+        """Return a claim's statement, as inline nodes, and its rule."""
+        _, statement, *rule = self.copy(claim.page, anchor(claim.id)).children
+        return statement.children, rule
+
+    def evidence(self, claim: Claim, label: nodes.Node) -> nodes.reference:
+        return self.link(claim.page, anchor(claim.id), label)
+
+
+class FillRoles(ClaimFiller):
+    def fill_statement(self, node: Pending) -> Iterator[nodes.Node]:
+        for claim in self.select(node["text"], node):
+            yield from self.wording(claim)[0]
+
+    def fill_verdict(self, node: Pending) -> Iterator[nodes.Node]:
+        for claim in self.select(node["text"], node):
+            yield self.evidence(claim, nodes.strong(text=claim.verdict.capitalize()))
+            yield nodes.Text(f". {claim.result}")
+
+    def fill_tally(self, node: Pending) -> Iterator[nodes.Node]:
+        claims, verdicts = self._parse(node)
+        yield nodes.Text(str(sum(claim.verdict in (verdicts or VERDICTS) for claim in claims)))
+
+    def fill_given(self, node: Pending) -> Iterator[nodes.Node]:
+        claims, verdicts = self._parse(node)
+        for k, claim in enumerate(claims):
+            if claim.verdict not in verdicts:
+                message = f"the text assumes `{node['text']}`, but {claim.id} {claim.verdict}"
+                logger.warning(message, location=node)
+            if k:
+                yield nodes.Text(", ")
+            yield self.evidence(claim, nodes.Text(claim.id))
+
+    def fill_shown(self, node: Pending) -> Iterator[nodes.Node]:
+        _, label, statement = split_explicit_title(" ".join(node["text"].split()))
+        for page, metadata in sorted(self.env.metadata.items()):
+            if statement in metadata.get("text_says", []):
+                yield self.link(page, None, nodes.Text(label))
+                return
+        logger.warning(f"no chapter checks that {statement}", location=node, type="ref")
+        yield nodes.Text(label)
+
+    def _parse(self, node: Pending) -> tuple[list[Claim], list[str]]:
+        names, _, allowed = " ".join(node["text"].split()).partition(":")
+        verdicts = allowed.strip().split(" or ") if allowed else []
+        for unknown in sorted(set(verdicts) - set(VERDICTS)):
+            logger.warning(f"`{unknown}` is not a verdict", location=node)
+        return self.select(names, node), verdicts
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    app.add_config_value("claim_papers", {}, "env")
     app.add_directive("claim", ClaimDirective)
-    for role in ("statement", "verdict"):
-        app.add_role(role, ClaimRole())
-    app.add_post_transform(RepeatClaims)
+    for role in ("statement", "verdict", "tally", "given", "shown"):
+        app.add_role(role, PendingRole())
+    app.add_post_transform(FillRoles)
     app.connect("doctree-read", collect)
+    app.connect("env-check-consistency", check_each_is_stated_once)
     return {"parallel_read_safe": True}

@@ -1,10 +1,12 @@
 """The built API reference has an entry for every public name."""
 
 import inspect
+from pkgutil import resolve_name
 
 import hmmlit as hl
+
 from tests.site.browser import HTML
-from tests.site.links import parse
+from tests.site.links import api_entries
 
 
 def public_names(module):
@@ -22,6 +24,10 @@ def public_names(module):
             yield f"{module.__name__}.{name}"
 
 
+def is_alias(name, listed):
+    return callable(value := resolve_name(name)) and id(value) in listed
+
+
 def test_every_public_name_is_in_the_api_reference():
     methods = [
         f"hmmlit.{cls.__name__}.{name}"
@@ -31,5 +37,7 @@ def test_every_public_name_is_in_the_api_reference():
     ]
     names = {*public_names(hl), *methods}
     assert {"hmmlit.fit", "hmmlit.topology.banded", "hmmlit.HMM.viterbi"} <= names
-    entries = {entry["id"] for entry in parse(HTML / "book/reference/api.html").select("dt[id]")}
-    assert sorted(names - entries) == []
+    entries = api_entries(HTML)
+    # A name that two modules export needs only one entry.
+    listed = {id(resolve_name(name)) for name in names & entries}
+    assert sorted(name for name in names - entries if not is_alias(name, listed)) == []
