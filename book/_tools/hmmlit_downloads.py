@@ -54,12 +54,13 @@ def collect_pages(app: Sphinx) -> list[Any]:
 
 def write_downloads(app: Sphinx) -> None:
     book = Book(Path(app.srcdir))
+    # A build of one page suppresses warnings of this type, which concern other pages.
     for page in book.stale:
-        logger.warning(f"the notebook of {page} needs its numbers: make snapshots PAGE={page}")
+        logger.warning(f"a notebook lacks its numbers: make snapshots PAGE={page}", type="ref")
     try:
         files = bundle.files(book)
     except MarkupError as fault:
-        logger.warning(f"there are no notebooks, because of {fault}")
+        logger.warning(f"there are no notebooks, because of {fault}", type="ref")
         return
     folder = Path(app.outdir) / FOLDER
     shutil.rmtree(folder, ignore_errors=True)

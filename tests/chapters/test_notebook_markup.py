@@ -8,6 +8,7 @@ from book._tools.plain_notebooks.notebook import COLLAPSED, notebook
 from book._tools.plain_notebooks.syntax import MarkupError
 from tests.chapters import toy_book
 
+SECTION = "01-one.ipynb#Is-it-so%3F"
 FIGURE = """
 ```{{code-cell}} ipython3
 ---
@@ -76,8 +77,26 @@ def test_markup_becomes_ordinary_markdown(tmp_path, myst, plain):
 
 def test_another_page_repeats_a_claim_and_links_to_its_section(tmp_path):
     text = prose(tmp_path, 0, index="{statement}`B10` {verdict}`B10`")
-    link = "[**Holds with conditions**](01-one.ipynb#Is-it-so%3F)"
+    link = f"[**Holds with conditions**]({SECTION})"
     assert f"It *is* so. {link}. It costs <span>&#36;</span>2\\*3." in text
+
+
+@pytest.mark.parametrize(
+    ("myst", "plain"),
+    [
+        ("{tally}`B: holds` of {tally}`B`; {tally}`B2 B10: holds or does not hold`", "1 of 2; 1"),
+        ("{given}`B2: holds`", f"[B2]({SECTION})"),
+        ("```{scorecard-counts} B\n```", f"| Holds | **1**: [B2]({SECTION}) |"),
+        ("```{scorecard} B\n```", f"Evidence: [One]({SECTION})\n\n### B10 (§1)\n\nIt *is* so."),
+        ("```{repeat-figure} toy\n```", f"*Fig. 1.1.* The toy. Run [One]({SECTION})"),
+        (
+            "{term}`Tying`\n```{glossary}\nTie\nTying\n  A *bond*.\n```",
+            "**Tie**, **Tying**: A *bond*.",
+        ),
+    ],
+)
+def test_a_plain_page_gathers_from_the_chapters(tmp_path, myst, plain):
+    assert plain in prose(tmp_path, 0, index=myst, chapter=FIGURE.format(tags="", name="toy"))
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,12 @@ def as_a_reader(wheel, clone, absent):
     metadata.distribution = lambda name: find(f"absent-{name}" if name in absent else name)
     assert __import__("hmmlit").__file__.startswith(wheel)
 """
+# Every chapter has other values, as test_anatomy checks. A reference page may run as it is.
+WITH_VALUES = [page for page in snapshot.pages() if (changed.CHANGES / f"{page}.toml").exists()]
 RUNS = [
     pytest.param(page, values, id=f"{page}-{number}")
     for page in snapshot.pages()
-    for number, values in enumerate([{}] if page.startswith("reference/") else changed.runs(page))
+    for number, values in enumerate(changed.runs(page) if page in WITH_VALUES else [{}])
 ]
 
 

@@ -1,6 +1,8 @@
 """A student's folder follows the book, and keeps everything that the student did."""
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from book._tools.plain_notebooks.working_copies import RECORD, update
 
@@ -36,6 +38,27 @@ def test_the_version_beside_is_treated_in_the_same_way(folder):
     (folder / "b.v2.ipynb").write_bytes(b"also")
     update(folder, {"b.ipynb": b"b4"})
     assert held(folder) == {"b.ipynb": b"mine", "b.v2.ipynb": b"also", "b.v3.ipynb": b"b4"}
+
+
+def saved(source, outputs=(), **metadata):
+    cell = new_code_cell(source, outputs=list(outputs))
+    return nbformat.writes(new_notebook(cells=[cell], metadata=metadata)).encode()
+
+
+@pytest.mark.parametrize(
+    ("copy", "is_kept"),
+    [
+        (saved("x = 1", language_info={"name": "python", "version": "3.11"}), False),
+        (saved("x = 1", [new_output("stream", text="a result")]), True),
+        (saved("x = 5"), True),
+    ],
+    ids=["opened", "run", "edited"],
+)
+def test_running_a_notebook_makes_it_ones_own_and_opening_it_does_not(tmp_path, copy, is_kept):
+    update(tmp_path, {"a.ipynb": saved("x = 1")})
+    (tmp_path / "a.ipynb").write_bytes(copy)
+    update(tmp_path, {"a.ipynb": saved("x = 2")})
+    assert (held(tmp_path)["a.ipynb"] == copy) == is_kept
 
 
 def test_a_renamed_copy_is_kept_and_a_fresh_one_given(folder):

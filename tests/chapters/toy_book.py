@@ -78,7 +78,7 @@ def write(root, chapter="", index=""):
     for name, text in texts.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, "utf-8")
-    for name in ("pyproject.toml", "book/references.bib"):
+    for name in ("_config.yml", "pyproject.toml", "book/references.bib"):
         shutil.copy(ROOT / name, root / name)
     return root
 

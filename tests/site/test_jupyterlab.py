@@ -44,10 +44,15 @@ def command(lab, name):
     lab.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
 
 
+def notebook_titled(lab, title):
+    panel = lab.locator(".jp-NotebookPanel", has=lab.locator("h1", has_text=title))
+    panel.wait_for(state="attached")
+    return panel
+
+
 def test_a_chapter_is_read_changed_and_run(lab, folder):
-    shown = lab.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
-    shown.get_by_role("link", name=re.compile(r"^\d+\. Viterbi")).click()
-    expect(shown.locator("h1")).to_contain_text("Viterbi", timeout=PATIENCE)
+    lab.get_by_role("link", name=re.compile(r"^\d+\. Viterbi")).click()
+    shown = notebook_titled(lab, ". Viterbi")
     assert (
         json.loads(lab.locator("#jupyter-config-data").text_content())["federated_extensions"] == []
     )
@@ -81,4 +86,5 @@ def test_a_chapter_is_read_changed_and_run(lab, folder):
     link = prose.locator("a[href*='reference-api.ipynb']", has_text="viterbi").first
     name = link.get_attribute("href").partition("#")[2]
     link.click()
-    expect(shown.get_by_role("heading", name=name).first).to_be_in_viewport(timeout=60_000)
+    heading = notebook_titled(lab, "API").get_by_role("heading", name=name).first
+    expect(heading).to_be_in_viewport(timeout=60_000)

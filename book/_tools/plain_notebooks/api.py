@@ -47,9 +47,16 @@ def entries(rst: str) -> Iterator[Entry]:
         elif kind.startswith("auto") and kind != "autosummary":
             name = name if name.startswith("hmmlit") else f"{module}.{name}"
             module = name if kind == "automodule" else module
-            yield from _documented(name, pkgutil.resolve_name(name), dict(_OPTION.findall(body)))
+            yield from _documented(name, _find(name), dict(_OPTION.findall(body)))
         else:
             raise MarkupError(f"there is no plain form of the reStructuredText directive {kind}")
+
+
+def _find(name: str) -> object:
+    try:
+        return pkgutil.resolve_name(name)
+    except AttributeError:
+        raise MarkupError(f"the API page lists {name}, which the package lacks") from None
 
 
 def _documented(

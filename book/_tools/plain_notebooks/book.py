@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pybtex.database
+import yaml
 from pybtex.style.formatting import plain
 
 from . import api, published, syntax
@@ -63,6 +64,12 @@ class Book:
             target for target in self.labels.targets.values() if target.node.kind == "{claim}"
         ]
         return sorted(claims, key=lambda claim: (claim.node.text[0], int(claim.node.text[1:])))
+
+    @cached_property
+    def papers(self) -> dict[str, str]:
+        """The name of each paper, by the letter of its claims."""
+        config = yaml.safe_load((self.root / "_config.yml").read_text("utf-8"))["sphinx"]["config"]
+        return {letter: paper["name"] for letter, paper in config["claim_papers"].items()}
 
     @cached_property
     def works(self) -> dict[str, Work]:

@@ -62,6 +62,13 @@ def _figure(writer: Writer, node: Node) -> str:
     return paragraphs(picture, caption(writer, node) if node.children else "")
 
 
+def _repeated_figure(writer: Writer, node: Node) -> str:
+    """The snapshots keep no images, so this has the caption and the way to the figure."""
+    figure = writer.book.target(node.text)
+    source = f"Run {writer.cite(escape(figure.page.title), figure)} to draw it."
+    return quotation(f"{caption(writer, figure.node)} {source}")
+
+
 def _maths(writer: Writer, node: Node) -> str:
     return markdown.equation(node.text + node.options["body"], writer.book.labels.names.get(node))
 
@@ -97,7 +104,9 @@ FORMS: dict[str, Form] = {
     "{math}": _maths,
     "{nb-exec-table}": lambda *_: "*Only the built book has this table of run times.*",
     "{prf:proof}": _proof,
+    "{repeat-figure}": _repeated_figure,
     "{solution}": _solution,
+    **{f"{{autolink-{kind}}}": lambda *_: "" for kind in ("concat", "preface", "skip")},
     **{f"{{{kind}}}": _note for kind in ADMONITIONS},
     **{f"{{prf:{kind}}}": _theorem for kind in THEOREMS},
 }

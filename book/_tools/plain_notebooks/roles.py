@@ -10,9 +10,9 @@ from .syntax import MarkupError, Node
 UNPUBLISHED = "(not yet computed)"
 
 
-def _split(node: Node) -> tuple[str, str]:
+def split_role(node: Node) -> tuple[str, str]:
     """The role's own words, if it has any, and what it refers to."""
-    match = re.fullmatch(r"(.+?)\s*<(.+)>", node.text)
+    match = re.fullmatch(r"(.+?)\s*<(.+)>", " ".join(node.text.split()))
     return (match[1], match[2]) if match else ("", node.text)
 
 
@@ -21,13 +21,13 @@ def _value(writer: Writer, node: Node) -> str:
 
 
 def _page(writer: Writer, node: Node) -> str:
-    words, reference = _split(node)
+    words, reference = split_role(node)
     page = writer.book.page(reference, writer.page)
     return f"[{escape(words or page.title)}]({page.notebook})"
 
 
 def _reference(writer: Writer, node: Node) -> str:
-    words, label = _split(node)
+    words, label = split_role(node)
     target = writer.book.target(f"equation-{label}" if node.kind == "{eq}" else label)
     number = target.name.rpartition(" ")[2]
     words = words.replace("%s", number).replace("{number}", number)
@@ -35,7 +35,7 @@ def _reference(writer: Writer, node: Node) -> str:
 
 
 def _term(writer: Writer, node: Node) -> str:
-    words, term = _split(node)
+    words, term = split_role(node)
     return writer.cite(escape(words or term), writer.book.target(f"term-{term}"))
 
 
@@ -48,7 +48,7 @@ def _citation(writer: Writer, node: Node) -> str:
 
 
 def _object(writer: Writer, node: Node) -> str:
-    words, name = _split(node)
+    words, name = split_role(node)
     shown = name.rpartition(".")[2] if name.startswith("~") else name
     text = code(words or shown + "()" * node.kind.endswith(("func}", "meth}")))
     name = name.lstrip("~")

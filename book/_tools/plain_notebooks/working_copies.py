@@ -4,11 +4,13 @@ A record in the folder has the digest of each file as it was handed out. Only a 
 that digest is ever replaced or removed.
 """
 
+import contextlib
 import hashlib
 import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 RECORD = ".handed-out.json"
 
@@ -53,7 +55,15 @@ def _names(name: str) -> Iterator[str]:
 
 
 def _digest(data: bytes) -> str:
+    """Of a notebook only the cells count: Jupyter rewrites the rest whenever it opens one."""
+    with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+        data = json.dumps(list(map(_work_in, json.loads(data)["cells"]))).encode()
     return hashlib.sha256(data).hexdigest()
+
+
+def _work_in(cell: dict[str, Any]) -> list[object]:
+    held = [cell.get("outputs"), cell.get("attachments"), cell["metadata"].get("tags")]
+    return [cell["cell_type"], "".join(cell["source"]), *(part or None for part in held)]
 
 
 def _read_record(folder: Path) -> dict[str, str]:
