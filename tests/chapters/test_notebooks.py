@@ -16,7 +16,7 @@ from tests.snapshots import snapshot
 
 NOTEBOOKS = {name.removeprefix("book/"): file for name, *_, file in contents(ROOT)}
 MATHS = re.compile(r"\$\$.+?\$\$|\$.+?\$")
-RAW = re.compile(r"\{[\w:-]+\}|:::|^:[\w-]*:? |^\([\w-]+\)=|^\.\. |\*\*|`|\$|\]\(|\| *:?--", re.M)
+RAW = re.compile(r"\{[\w:-]+\}|:::|^:[\w-]*:? |^\([\w-]+\)=|^\.\. |\*\*|`|\$|\]\(|\| *:?--")
 
 
 @functools.cache
@@ -57,9 +57,9 @@ def test_every_page_has_a_notebook_and_the_chapters_sort_in_reading_order():
 def test_a_notebook_has_no_raw_markup(file):
     strings = rendered(file).find_all(string=True)
     text = "".join(" " if part.find_parent(["code", "pre"]) else part for part in strings)
-    assert RAW.findall(MATHS.sub("", text)) == []
+    assert [line for line in MATHS.sub("", text).splitlines() if RAW.search(line)] == []
     assert not re.search(r"\{[\w:-]+\}<code>", str(rendered(file)))
-    assert roles.UNPUBLISHED not in text
+    assert text.count(roles.UNPUBLISHED) == 0, "run `make snapshots`"
 
 
 @pytest.mark.parametrize("file", NOTEBOOKS.values())

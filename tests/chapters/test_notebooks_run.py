@@ -51,7 +51,7 @@ def installed(tmp_path_factory):
 @pytest.mark.parametrize(("page", "values"), RUNS)
 def test_a_notebook_runs_with_other_values(book, installed, tmp_path, page, values):
     cells = notebook(book, book.page(f"/book/{page}", book.pages[0])).cells
-    absent = sorted(name for name in OPTIONAL if name not in cells[1].source)
+    absent = sorted(name for name in OPTIONAL if name not in cells[1].source.split("%pip", 1)[1])
     if "distributed" not in absent:
         absent = [name for name in absent if name != "jinja2"]  # which it brings with it
     arguments = json.dumps([str(installed), str(ROOT), absent])

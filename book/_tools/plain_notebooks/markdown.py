@@ -109,7 +109,8 @@ def definitions(writer: Writer, node: Node) -> str:
     items, terms = [], []
     for child in node.children:
         if child.kind == "dt":
-            terms.append(f"**{writer.inline(child.children)}**")
+            term = writer.inline(child.children)
+            terms.append(term if "**" in term else f"**{term}**")
         else:
             lead = f"{', '.join(terms)}: " if terms else ""
             items.append(item(lead + writer.blocks(child.children)))

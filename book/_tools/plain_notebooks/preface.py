@@ -16,10 +16,9 @@ def wheel_name(root: Path) -> str:
 
 
 def install_commands(wanted: Needs, root: Path, pip: str) -> list[str]:
-    commands = [" ".join([pip, "install", wheel_name(root), *wanted.packages])]
-    if wanted.data:
-        commands.append(" ".join([pip, "install --no-deps", *wanted.data]))
-    return commands
+    """The wheel has a command of its own, which another package's failure cannot undo."""
+    groups = [[wheel_name(root)], wanted.packages, wanted.data and ["--no-deps", *wanted.data]]
+    return [" ".join([pip, "install", *group]) for group in groups if group]
 
 
 def how_to_run(book: Book, page: Page) -> str:
@@ -30,7 +29,8 @@ def how_to_run(book: Book, page: Page) -> str:
             " not change when you run the cells, but the outputs and figures are your own.",
             "**To install** (not needed under `make lab`): hmmlit is not on PyPI. Take its wheel"
             " from the notebooks' archive, or from the book's page *Get the notebooks*. Put it"
-            " beside this notebook, and run this once in a new cell, on Python 3.11 or later.",
+            " beside this notebook, and run this once in a new cell, on Python 3.11 or later."
+            " Links to other notebooks work in the archive's folder.",
             fence("\n".join(commands), "text"),
         )
     )
@@ -89,17 +89,17 @@ def downloads(book: Book, prefix: str | None) -> str:
 
     def extras(page: Page) -> str:
         packages, data = needs([page], book.root)
-        return ", ".join(packages + [pin.partition("==")[0] for pin in data])
+        return ", ".join(packages + [pin.partition("==")[0] for pin in data]) or "nothing"
 
-    commands = install_commands(needs(book.pages, book.root), book.root, "python -m pip")
-    commands += ["python -m pip install jupyterlab", f"python -m jupyterlab {START}"]
+    commands = install_commands(needs(book.pages, book.root), book.root, "pip")
+    commands += ["pip install jupyterlab", f"jupyter lab {START}"]
     rows = [f"| {notebook(page)} | {extras(page)} |" for page in book.pages if page.cells]
     return paragraphs(
         f"- {offer(ARCHIVE)} has every page as a notebook, with their data and the wheel.\n"
         f"- {offer(wheel_name(book.root))} is the wheel alone, which installs the package.",
         "Unpack the archive, and in its folder run these, with Python 3.11 or later and preferably"
         " in a new virtual environment:",
-        fence("\n".join(commands), "bash"),
+        fence("\n".join(commands), "text"),
         "Or take one notebook and the wheel. Each notebook begins with its own commands.",
         "\n".join(["| Notebook | Needs, besides the wheel |", "|:---|:---|", *rows]),
     )
