@@ -1,14 +1,33 @@
 import numpy as np
 import pytest
+from scipy.special import entr
 
 import hmmlit as hl
-from hmmlit.studies.foundations import conditional_information, joint_law
 
 MODELS = [
     hl.random_model(hl.topology.resolve(name, n_states), 3, rng=n_states, concentration=0.5)
     for name in ("ergodic", "left-right", "cyclic")
     for n_states in (2, 3, 4)
 ]
+
+
+def joint_law(model, length):
+    """Tabulate p(q, x) from the factorisation alone, on axes Q_1, X_1, Q_2, X_2 and so on."""
+    probs = model.emission.probs
+    joint = model.initial[:, None] * probs
+    for _ in range(length - 1):
+        joint = joint[..., None, None] * model.transition[:, None, :, None] * probs
+    return joint
+
+
+def conditional_information(joint, first, second, given):
+    """Give I(first; second | given) in nats, for three sets of axes."""
+
+    def entropy(axes):
+        return entr(joint.sum(axis=tuple(set(range(joint.ndim)) - axes))).sum()
+
+    u, v, w = set(first), set(second), set(given)
+    return entropy(u | w) + entropy(v | w) - entropy(u | v | w) - entropy(w)
 
 
 @pytest.mark.parametrize("model", MODELS)
