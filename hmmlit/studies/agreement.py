@@ -13,7 +13,7 @@ from hmmlit.studies.intervals import Interval, mean_interval, paired_interval
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["NAMES", "beside", "formatted", "listed", "printed_and_ours", "ranked", "same_order"]
+__all__ = ["NAMES", "beside", "printed_and_ours", "same_order"]
 
 #: The paper's three trainers, as a sentence names them.
 NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting": "path counting"}
@@ -58,38 +58,6 @@ def beside(
     interval = mean_interval if statistic == "mean" else _spread_interval
     table = pd.DataFrame({"paper": printed, "ours": [interval(trials[m]) for m in trials]})
     return table.assign(low=low, high=high, inside=printed.between(low, high), n=n)
-
-
-def formatted(table: pd.DataFrame, spec: str) -> pd.DataFrame:
-    """Write out a table from :func:`beside` for a reader.
-
-    Parameters
-    ----------
-    table : pandas.DataFrame
-    spec : str
-        The format of each number, such as ``".1f"``.
-
-    Returns
-    -------
-    pandas.DataFrame of str
-        The same rows, in four columns.
-
-    Examples
-    --------
-    >>> frame = pd.DataFrame({"trial": range(100), "method": "ensemble", "quality": range(100)})
-    >>> table = beside(frame, pd.Series({"ensemble": -5}), n=5)
-    >>> formatted(table, ".1f").loc["ensemble", ["Paper", "In range"]].tolist()
-    ['−5.0', 'no']
-    """
-    columns = {
-        "Paper": table["paper"].map(lambda x: format(x, spec)),
-        "Ours": table["ours"].map(lambda x: format(x, spec)),
-        "Plausible range": [f"{row.low:{spec}} to {row.high:{spec}}" for row in table.itertuples()],
-        "In range": table["inside"].map({True: "yes", False: "no"}),
-    }
-    # No-break spaces keep each pair of limits on one line.
-    tidy = {"-": "−", ", ": ",\u00a0", " to ": "\u00a0to\u00a0"}
-    return pd.DataFrame(columns).replace(tidy, regex=True)
 
 
 def printed_and_ours(
@@ -165,50 +133,6 @@ def same_order(frame: pd.DataFrame, printed: pd.Series, value: str = "quality") 
         paired_interval(frame, a, b, value).sign == np.sign(printed[a] - printed[b])
         for a, b in itertools.combinations(NAMES, 2)
     )
-
-
-def listed(values: Mapping[str, Any] | pd.Series, spec: str) -> str:
-    """Write out one value for each of the paper's trainers, for the sentence of a verdict.
-
-    Parameters
-    ----------
-    values : dict or pandas.Series
-        By method.
-    spec : str
-        The format of each value.
-
-    Returns
-    -------
-    str
-
-    Examples
-    --------
-    >>> listed({"baum-welch": 73.2, "ensemble": 23.1, "path-counting": 10}, ".0f")
-    '73 for Baum-Welch, 23 for the ensemble and 10 for path counting'
-    """
-    numbers = (format(values[method], spec).replace("-", "−") for method in NAMES)
-    words = [f"{number} for {name}" for number, name in zip(numbers, NAMES.values(), strict=True)]
-    return "{}, {} and {}".format(*words)
-
-
-def ranked(values: Mapping[str, float] | pd.Series) -> str:
-    """Name the paper's trainers from the highest value to the lowest.
-
-    Parameters
-    ----------
-    values : dict or pandas.Series
-        By method.
-
-    Returns
-    -------
-    str
-
-    Examples
-    --------
-    >>> ranked({"baum-welch": -91.4, "ensemble": -54.7, "path-counting": -48.5})
-    'path counting, then the ensemble, then Baum-Welch'
-    """
-    return ", then ".join(NAMES[method] for method in sorted(NAMES, key=lambda m: -values[m]))
 
 
 def _spread_interval(values: pd.Series) -> Interval:

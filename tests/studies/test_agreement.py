@@ -23,10 +23,6 @@ def test_beside_gives_the_sampling_range_of_a_small_study():
     assert spreads.loc["a", "ours"].high - spreads.loc["a", "ours"].low == pytest.approx(
         2 * 1.96 / np.sqrt(2 * 20_000), rel=0.05
     )
-    assert agreement.formatted(means, ".1f").loc["b"].tolist()[2:] == [
-        "−0.9\u00a0to\u00a00.9",
-        "no",
-    ]
     assert means["inside"].tolist() == spreads["inside"].tolist() == [True, False]
 
 
