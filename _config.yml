@@ -45,6 +45,7 @@ sphinx:
       - sphinxcontrib.bibtex
       - hmmlit_book
       - hmmlit_claims
+      - hmmlit_code_links
       - hmmlit_downloads
       - hmmlit_links
       - hmmlit_repeat
@@ -61,7 +62,7 @@ sphinx:
       D: {name: Davis and Lovell, claims: 17}
     codeautolink_concat_default: true
     codeautolink_global_preface: import hmmlit as hl
-    codeautolink_inventory_map: {}  # hmmlit_links fills it in
+    codeautolink_inventory_map: {}  # hmmlit_code_links fills it in
     default_role: py:obj
     exercise_style: solution_follow_exercise
     html_css_files: [book.css, phone.css, print.css]
@@ -83,5 +84,3 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_merge_streams: true
     nb_render_markdown_format: myst
-    # A name that sphinx-codeautolink cannot find in the highlighted code just stays unlinked.
-    suppress_warnings: [codeautolink.match_block, codeautolink.match_name, myst.domains]

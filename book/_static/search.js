@@ -4,7 +4,17 @@
   const EXCERPT = 220; // characters
   const WORD = /(?:\p{L}\.){2,}|[\p{L}\p{N}]+/gu; // "i.i.d." is one word
   // What a result's name has to do with the query. Mentions add less than 10 to any of these.
-  const RANK = { code: 90, subject: 80, inSubject: 70, term: 60, inTitle: 50, name: 40, inHeading: 20, inName: 10 };
+  const RANK = {
+    code: 90, // an API entry, for a query such as baum_welch
+    subject: 80, // a chapter's title, up to its colon
+    inSubject: 70,
+    term: 60, // of the glossary
+    inTitle: 50,
+    name: 35, // an API entry, for a plain word
+    inHeading: 20,
+    inName: 10,
+    topLevel: 5, // added for hmmlit.fit, and not for hmmlit.chains.fit
+  };
 
   const stemmer = new Stemmer();
   const known = new Map();
@@ -27,11 +37,12 @@
   function rank(page, { kind, anchor, heading }, query, wanted) {
     if (kind === "api") {
       const name = query.replace(/^(hl|hmmlit)?\.|\(.*/g, "");
+      const topLevel = heading.split(".").length === 2 ? RANK.topLevel : 0;
       if (heading.toLowerCase().endsWith(`.${name.toLowerCase()}`)) {
         const looksLikeCode = /[_.(]|[a-z][A-Z]|[A-Z]{2}[a-z]/.test(query);
-        return (looksLikeCode ? RANK.code : RANK.name) + (heading === `hmmlit.${name}` ? 9 : 0);
+        return (looksLikeCode ? RANK.code : RANK.name) + topLevel;
       }
-      return holds(heading.split(".").at(-1), wanted) ? RANK.inName : 0;
+      return holds(heading.split(".").at(-1), wanted) ? RANK.inName + topLevel : 0;
     }
     if (kind === "claim") return anchor === query.toLowerCase() ? RANK.subject : 0;
     if (kind === "term" && heading.split(", ").some((term) => equals(term, wanted))) return RANK.term;
@@ -74,13 +85,14 @@
     return node;
   }
 
-  function excerpt({ prose, code }, wanted) {
+  // What was found by its name is quoted from its start, and the rest where the words occur.
+  function excerpt({ prose, code }, wanted, byName) {
     const hits = (text) =>
       [...text.matchAll(WORD)].filter(([word]) => wanted.some((w) => matches(stem(word), w)));
-    const line = hits(prose).length ? null : code.split("\n").find((line) => hits(line).length);
+    const line = byName || hits(prose).length ? null : code.split("\n").find((line) => hits(line).length);
     const text = line?.trim() ?? prose;
     // Start a little before the first place that has every word, or else any.
-    const places = hits(text).map(({ index }) => index);
+    const places = byName ? [] : hits(text).map(({ index }) => index);
     const at = places.find((at) => holds(text.slice(at, at + EXCERPT / 2), wanted)) ?? places[0] ?? 0;
     const start = at > EXCERPT / 2 ? text.lastIndexOf(" ", at - EXCERPT / 4) + 1 : 0;
     const end = text.indexOf(" ", start + EXCERPT);
@@ -95,11 +107,11 @@
     return element("p", "context", ...(line ? [element("code", "", ...parts)] : parts));
   }
 
-  function item({ page, passage }, wanted) {
+  function item({ page, passage, rank }, wanted) {
     const link = element("a", "", passage.heading);
     link.href = page.url + (passage.anchor && `#${passage.anchor}`);
     const place = passage.anchor ? [element("div", "search-place", page.title)] : [];
-    return element("li", "", link, ...place, excerpt(passage, wanted));
+    return element("li", "", link, ...place, excerpt(passage, wanted, rank > 0));
   }
 
   Search.query = (query) => {

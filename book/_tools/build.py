@@ -11,7 +11,6 @@ from pathlib import Path
 
 import joblib
 import matplotlib.font_manager  # noqa: F401 (builds the font cache, or a page would report doing so)
-import yaml
 from jupyter_book.sphinx import build_sphinx
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,9 +25,7 @@ def build(out: Path, page: str | None) -> bool:
     if page:
         toc = out / "toc.yml"
         toc.write_text(f"root: book/{page}\nentries: [file: book/reference/references]\n")
-        config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-        ignored = config["sphinx"]["config"]["suppress_warnings"]
-        overrides |= {"external_toc_path": str(toc), "suppress_warnings": [*ignored, "ref"]}
+        overrides |= {"external_toc_path": str(toc), "suppress_warnings": ["ref"]}
     else:
         # Raised in one of Sphinx's workers, an error loses its message. A warning keeps it.
         overrides |= {"nb_execution_raise_on_error": False, "nb_execution_show_tb": True}

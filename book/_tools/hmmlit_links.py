@@ -1,8 +1,4 @@
-"""Link the package's names to the API reference: in roles, in inline code and in code cells.
-
-sphinx-codeautolink does the cells. It looks an object up by where it is defined, and the reference
-lists it by where it is exported, so this module gives it the map between the two.
-"""
+"""Link the package's names in prose to the API reference, whether in roles or in inline code."""
 
 import functools
 import inspect
@@ -17,7 +13,6 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.nodes import make_refnode
 from sphinx.util.typing import ExtensionMetadata
-from sphinx_codeautolink.extension.block import CodeBlockAnalyser
 
 logger = logging.getLogger(__name__)
 
@@ -96,17 +91,6 @@ class Reference:
 reference = functools.lru_cache(maxsize=1)(Reference)
 
 
-def prepare_code_links(app: Sphinx, env: BuildEnvironment) -> None:
-    reference.cache_clear()
-    api = reference(env)
-    app.config.codeautolink_inventory_map.update(api.by_origin)
-    # No other library has a reference here, and following their names would import them all.
-    for blocks in env.sphinx_codeautolink_transforms.values():
-        for block in blocks:
-            ours = [name for name in block.names if name.import_components[0] == "hmmlit"]
-            block.names = ours if api.entries else []
-
-
 def resolve_role(
     app: Sphinx, env: BuildEnvironment, node: addnodes.pending_xref, label: nodes.Element
 ) -> nodes.reference | None:
@@ -137,10 +121,7 @@ def _may_link(node: nodes.Node | None) -> bool:
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    # It drops a title on leaving each section, and those of exercises have none.
-    CodeBlockAnalyser.depart_section = lambda *_: None
-    app.setup_extension("sphinx_codeautolink")
-    app.connect("env-updated", prepare_code_links, priority=400)
+    app.connect("env-updated", lambda *_: reference.cache_clear(), priority=300)
     app.connect("missing-reference", resolve_role)
     app.connect("doctree-resolved", link_inline_code)
     return {"parallel_read_safe": True}

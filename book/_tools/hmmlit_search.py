@@ -50,7 +50,7 @@ def plain_maths(tex: str) -> str:
 
 def words(node: nodes.Node) -> str:
     if isinstance(node, nodes.Text):
-        return node.astext()
+        return re.sub(r"([_^])\{(.*?)\}", r"\1(\2)", node.astext())  # as docstrings write maths
     if isinstance(node, nodes.math):
         return plain_maths(node.astext())
     return "" if isinstance(node, UNSEEN) else "".join(map(words, node.children))
@@ -84,10 +84,12 @@ def passages(node: nodes.Node, current: Passage, folded: bool = False) -> Iterat
         children = [child for child in children[1:] if not isinstance(child, nodes.term)]
     if isinstance(node, nodes.literal_block | nodes.doctest_block):
         if not folded and "output" not in classes:
-            current.code.append(node.astext())
+            current.code.append(node.astext().strip())
     elif isinstance(node, nodes.paragraph | nodes.caption):
         current.prose.append(words(node))
-    elif isinstance(node, nodes.term | nodes.title):
+    elif (
+        isinstance(node, nodes.term | nodes.title) and "chapter-card" not in node.parent["classes"]
+    ):
         current.prose.append(f"{words(node)}:")
     else:
         for child in children:

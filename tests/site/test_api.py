@@ -4,7 +4,6 @@ import inspect
 from pkgutil import resolve_name
 
 import hmmlit as hl
-
 from tests.site.browser import HTML
 from tests.site.links import api_entries
 
