@@ -1,5 +1,6 @@
 """Every reader's notebook runs alone in an empty folder, on the wheel, with other parameters."""
 
+import contextlib
 import io
 import json
 import zipfile
@@ -41,11 +42,17 @@ def book():
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def installed(tmp_path_factory, worker_id):
+    """The wheel, unpacked in one place for all workers, so that they share what they compile."""
     folder = tmp_path_factory.mktemp("installed")
     (wheel,) = bundle.wheel(ROOT).values()
     zipfile.ZipFile(io.BytesIO(wheel)).extractall(folder)
-    return folder
+    if worker_id == "master":
+        return folder
+    shared = tmp_path_factory.getbasetemp().parent / "installed"
+    with contextlib.suppress(OSError):  # Another worker came first.
+        folder.rename(shared)
+    return shared
 
 
 @pytest.mark.parametrize(("page", "values"), RUNS)
