@@ -23,11 +23,10 @@ dependencies:
   - jupyter_client>=8.10
   - jupyterlab
   - jupytext
-  - mpmath=1.4.1
   - myst-nb=1.4.0
-  - tabulate=0.10.0
   # The tests
   - hypothesis
+  - mpmath=1.4.1
   - nbval=0.11.0
   - pytest
   - pytest-xdist
