@@ -12,8 +12,8 @@ evidence : ndarray of shape (T, N)
 offsets : ndarray of shape (K + 1,), optional
     Sequence k has the steps from ``offsets[k]`` up to ``offsets[k + 1]``. By default there is one.
 
-The answers are exact, whatever the model and the length. Inside the package, the evidence is an
-object that makes those rows a stretch at a time, so that long data never needs the whole array.
+The answers are exact, whatever the model and the length. A model passes, as its evidence, an object
+that makes those rows a stretch at a time, so that long data never needs the whole array.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Emission families, one to a file, behind the protocol in `base`."""
+"""What every emission family has, once it has named its parameters."""
 
 from hmmlit.emissions.parameters import Parameters
 from hmmlit.emissions.unconstrained import from_vector, to_vector
