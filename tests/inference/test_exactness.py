@@ -8,6 +8,7 @@ import pytest
 
 import hmmlit as hl
 from hmmlit._engine import loops
+from hmmlit.emissions.prior import uniform_rows
 from hmmlit.training.counts import expected_counts
 from tests.reference import high_precision
 
@@ -67,8 +68,8 @@ def test_probabilities_of_every_magnitude(seed):
 
     model = hl.HMM(rows(1, n)[0], rows(n, n), hl.Categorical(rows(n, 3)))
     support = hl.HMM(
-        *(hl.random_models.uniform_rows(a > 0) for a in (model.initial, model.transition)),
-        hl.Categorical(hl.random_models.uniform_rows(model.emission.probs > 0)),
+        *(uniform_rows(a > 0) for a in (model.initial, model.transition)),
+        hl.Categorical(uniform_rows(model.emission.probs > 0)),
     )
     assert_exact(model, support.sample(25, rng=rng).observations)
 
