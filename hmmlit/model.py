@@ -13,6 +13,7 @@ from hmmlit import inference
 from hmmlit.checks import distinct_labels, frozen, probability_rows, whole_number
 from hmmlit.data.encoded import Encoded, encode
 from hmmlit.data.sequences import adopt, offsets_of
+from hmmlit.data.values import is_collection
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.evidence import Evidence
 from hmmlit.emissions.parameters import Immutable
@@ -236,7 +237,7 @@ class HMM(Immutable):
         generator = np.random.default_rng(rng)
         states = inference.sample_states(self.initial, self.transition, offsets, generator)
         observations = np.asarray(self.emission.sample(states, generator))
-        if n_sequences is None and np.ndim(length) == 0:
+        if n_sequences is None and not is_collection(length):
             return Sample(observations, states)
         return Sample(adopt(observations, offsets), adopt(states, offsets))
 
@@ -325,7 +326,7 @@ def read_for(model: HMM, data: Any) -> Encoded:
 
 
 def _offsets_to_sample(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
-    if isinstance(length, int) or np.ndim(length) == 0:
+    if not is_collection(length):
         count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
         length = whole_number(length, "length")
         require_at_most(length * count * n_features, MAX_CELLS, "sampled values")

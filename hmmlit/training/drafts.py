@@ -24,6 +24,13 @@ from hmmlit.emissions.prior import Prior
 from hmmlit.model import HMM, leaders, pooled
 
 
+class Size(NamedTuple):
+    """The most steps in one of a loop's sweeps, and the most sweeps that one model takes."""
+
+    steps: int
+    sweeps: int
+
+
 @dataclass(repr=False)
 class Drafts(Sequence[HMM]):
     """K models with the structure of `like`, as writable arrays. It reads like a list of models."""
@@ -57,25 +64,24 @@ class Drafts(Sequence[HMM]):
         own = {name: array[first * n : last * n] for name, array in self.parameters.items()}
         return Drafts(self.like, self.chains[first:last], own)
 
-    def run(
-        self, loop: Any, data: Encoded, prior: Prior, size: tuple[int, int], *rest: Any
-    ) -> None:
-        """Run a loop, which changes the drafts and any arrays among the `rest` of its arguments.
+    def compiled(self, data: Encoded, prior: Prior, size: Size) -> Any:
+        """Return the emissions as a compiled loop reads them, or None if Python is to run it."""
+        like, emission = self.like, self.like.emission
+        work = inference.work(like.transition, size.steps, emission._density_size)
+        work += sum(array.size for array in emission.parameters.values())
+        if like.tied is not None or data.columns or not loops.is_small(work, size.sweeps):
+            return None
+        family = emission._kernel(self.parameters, data.x, prior)
+        return None if family is None else _Compiled(family)
 
-        `size` is the most steps in one of its sweeps, and the most sweeps that a draft takes.
-        """
-        like, (n_steps, n_sweeps) = self.like, size
-        work = inference.work(like.transition, n_steps, like.emission._density_size)
-        is_plain = like.tied is None and not data.columns
-        if is_plain and loops.is_small(work + like.emission.n_parameters, n_sweeps):
-            family = like.emission._kernel(self.parameters, data.x, prior)
-            arguments = self.chains, _Compiled(family), _Arrays(data.x, data.offsets), *rest
+    def run(self, loop: Any, data: Encoded, prior: Prior, size: Size, *rest: Any) -> None:
+        """Run a loop, which changes the drafts and any arrays among the `rest` of its arguments."""
+        if (emissions := self.compiled(data, prior, size)) is not None:
+            arguments = self.chains, emissions, _Arrays(data.x, data.offsets), *rest
             changed = self.chains, *self.parameters.values(), *rest
-            if family is not None and loops.run_compiled(
-                loop, like.transition, changed, *arguments
-            ):
+            if loops.run_compiled(loop, self.like.transition, changed, *arguments):
                 return
-        emissions = _Interpreted(like, self.parameters, prior)
+        emissions = _Interpreted(self.like, self.parameters, prior)
         loop.py_func(inference, self.chains, emissions, data, *rest)
 
 

@@ -12,7 +12,7 @@ from hmmlit.emissions.prior import Prior, normalise_rows, spread_over, total_log
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM
 from hmmlit.training.counts import Expectations
-from hmmlit.training.drafts import Drafts
+from hmmlit.training.drafts import Drafts, Size
 from hmmlit.training.result import TrainingResult
 
 PARTS = ("initial", "transition", "emission")
@@ -101,7 +101,7 @@ def train_drafts(
     outcomes = np.zeros((len(drafts), 4 + 2 * drafts.like.n_states))
     n_steps = data.n_steps if len(drafts) == 1 else int(data.lengths.max())
     drafts.run(
-        _climb_each, data, prior, (n_steps, rules.max_iter), counter, rules, summed, outcomes
+        _climb_each, data, prior, Size(n_steps, rules.max_iter), counter, rules, summed, outcomes
     )
     return summed, outcomes
 

@@ -14,7 +14,7 @@ from hmmlit.emissions.prior import Prior, Pseudocounts, uniform_rows
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM, Seed, leaders, pooled, read_for
 from hmmlit.training.counts import Expectations, sequence_weights
-from hmmlit.training.drafts import Drafts
+from hmmlit.training.drafts import Drafts, Size
 from hmmlit.training.em import Rules, checked_rules, train_drafts
 from hmmlit.training.result import UNUSED, TrainingResult, warn_at_cap
 
@@ -140,7 +140,10 @@ def _train_each(
 
     like = members.like
     work = inference.work(like.transition, _TYPICAL_SWEEPS, like.emission._density_size)
-    histories, parts = zip(*inference.share_out(train, data.offsets, work), strict=True)
+    if members.compiled(data, prior, Size(int(data.lengths.max()), rules.max_iter)) is None:
+        histories, parts = zip(train(0, len(data)))  # here, where Ctrl-C is heard
+    else:
+        histories, parts = zip(*inference.share_out(train, data.offsets, work), strict=True)
     outcomes = np.concatenate(parts)
     stopped = np.bincount(outcomes[:, 0].astype(int), outcomes[:, 2]).cumsum()[:-1]
     # A member that has stopped keeps its last objective.

@@ -12,7 +12,7 @@ from hmmlit.emissions.prior import Prior, normalise_rows
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM, Seed, read_for
 from hmmlit.training.counts import BestPaths, Expectations, total
-from hmmlit.training.drafts import Drafts
+from hmmlit.training.drafts import Drafts, Size
 from hmmlit.training.result import TrainingResult
 
 _SCORED_AT_ONCE = 64  # sequences
@@ -87,7 +87,7 @@ def viterbi_path_counting(
     drafts.chains[:], moves, history = seeds, np.zeros(seeds.shape), np.empty(loops)
 
     generator, n_turns = np.random.default_rng(rng), loops * len(data)
-    counter, size = BestPaths() if hard else Expectations(), (int(data.lengths.max()), 1)
+    counter, size = BestPaths() if hard else Expectations(), Size(int(data.lengths.max()), 1)
     work = inference.work(start.transition, 1 + data.n_steps // len(data), blank._density_size)
     at_once = max(WORTH_AN_INTERRUPT // (10 * (work + 100 * seeds.size)), 1)
     for first in range(0, n_turns, at_once):
