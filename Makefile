@@ -60,10 +60,11 @@ check-site: $(READY) ## Check every page that `make book` built, in Chromium
 check-install: $(READY) ## Install from a wheel and from git, and run the README's example
 	$(PYTEST) --dist load tests/install
 
-lint: $(READY) ## Run ruff and mypy
+lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv-bench/.installed ## Time hmmlit beside its peers, in an environment of their own
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-bench/bin/python -m tests.benchmarks $(ARGS)

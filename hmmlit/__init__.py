@@ -1,7 +1,7 @@
 """Exact, fast hidden Markov models: the package behind the hmmlit book."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hmmlit import emissions, examples, inference, limits, topology
 from hmmlit.data.sequences import Sequences
@@ -84,12 +84,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name in _LAZY_MODULES:
-        return import_module(f"hmmlit.{name}")
-    if name in _LAZY_NAMES:
-        return getattr(import_module(f"hmmlit.{_LAZY_NAMES[name]}"), name)
-    raise AttributeError(f"module 'hmmlit' has no attribute {name!r}")
+if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name in _LAZY_MODULES:
+            return import_module(f"hmmlit.{name}")
+        if name in _LAZY_NAMES:
+            return getattr(import_module(f"hmmlit.{_LAZY_NAMES[name]}"), name)
+        raise AttributeError(f"module 'hmmlit' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

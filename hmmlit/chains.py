@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -155,8 +155,17 @@ def expand(model: HMM, chains: Mapping[Any, Chain]) -> HMM:
     return HMM(whole.entry, whole.moves, model.emission.take(source), states, tied)
 
 
+class _Stopping(TypedDict, total=False):
+    max_iter: int
+    tol: float
+    rtol: float
+
+
 def fit(
-    start: Chain, durations: ArrayLike, censored: ArrayLike | None = None, **stopping: Any
+    start: Chain,
+    durations: ArrayLike,
+    censored: ArrayLike | None = None,
+    **stopping: Unpack[_Stopping],
 ) -> ChainFit:
     """Fit a chain's probabilities to observed durations by maximum likelihood.
 
@@ -202,7 +211,7 @@ def fit(
     return ChainFit(chain, result.history, result.converged)
 
 
-def _count(chains: Any) -> int:
+def _count(chains: Sequence[Chain]) -> int:
     """Return the number of chains, having checked that they can be joined."""
     if not chains or not all(isinstance(chain, Chain) for chain in chains):
         raise TypeError("expected one or more chains, as in series(state(0.5), state(0.8))")
@@ -210,7 +219,7 @@ def _count(chains: Any) -> int:
     return len(chains)
 
 
-def _join(parts: Any, first: np.ndarray, links: np.ndarray, last: np.ndarray) -> Chain:
+def _join(parts: Sequence[Chain], first: np.ndarray, links: np.ndarray, last: np.ndarray) -> Chain:
     """Start in part i with first[i]; from its exit enter part j with links[i, j], or leave."""
     owner = np.repeat(np.arange(len(parts)), [part.n_states for part in parts])
     entries = np.concatenate([part.entry for part in parts])

@@ -2,8 +2,8 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, Protocol, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,15 @@ from hmmlit.limits import MAX_STATES, require_at_most
 
 _WHOLE = (int, np.integer)
 _REAL = (float, int, numbers.Real)  # the first two are much quicker to test for than the third
+
+
+class Shaped(Protocol):
+    """An array, or a pandas object. Type checkers can match it without pandas' stubs."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __array__(self) -> np.ndarray: ...
+    def __iter__(self) -> Iterator[object]: ...
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
@@ -73,26 +82,32 @@ def probability_rows(values: ArrayLike, name: str, dimensions: int) -> np.ndarra
     return array
 
 
-def whole_number(value: Any, name: str, least: int = 1) -> int:
+def whole_number(value: object, name: str, least: int = 1) -> int:
     """Return a count that is at least `least`."""
-    is_whole = isinstance(value, _WHOLE) and not isinstance(value, bool)
-    if not is_whole or value < least:
+    if not isinstance(value, _WHOLE) or isinstance(value, bool) or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
-def non_negative(value: Any, name: str) -> float:
+def non_negative(value: object, name: str) -> float:
     """Return a finite number that is not below zero."""
     if not isinstance(value, _REAL) or not 0 <= float(value) < np.inf:
         raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}")
     return float(value)
 
 
-def one_of(value: Any, name: str, choices: Iterable[str]) -> str:
-    """Return a string that is among the choices."""
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return value
+def one_of(value: object, name: str, literal: object) -> None:
+    """Refuse all but the strings of a `Literal` type."""
+    if not isinstance(value, str) or value not in get_args(literal):
+        choices = ", ".join(map(repr, get_args(literal)))
+        raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+
+
+def only_for(use: str, **arguments: object) -> None:
+    """Refuse any of these arguments that is not None, in a call where it would have no effect."""
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"{name} is only for {use}")
 
 
 def distinct_labels(labels: Iterable[Hashable], name: str, count: int) -> tuple[Any, ...]:

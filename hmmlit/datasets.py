@@ -5,11 +5,12 @@ The data are optional: each loader names the package to install when it is missi
 
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hmmlit.data.encoded import Data
 from hmmlit.data.forms import as_sequences
 from hmmlit.data.sequences import Sequences
 
@@ -85,7 +86,7 @@ def splice() -> Labelled:
     return Labelled(Sequences(values.ravel(), np.full(len(labels), 60)), labels.astype(str))
 
 
-def with_deltas(data: Any, width: int = 2) -> Sequences:
+def with_deltas(data: Data, width: int = 2) -> Sequences:
     """Append to each feature its slope over time, as speech recognisers do.
 
     Parameters
@@ -116,7 +117,7 @@ def with_deltas(data: Any, width: int = 2) -> Sequences:
     return Sequences(values, sequences.lengths, names=sequences.names)
 
 
-def directions(data: Any, n_directions: int = 18, n_frames: int = 25) -> Sequences:
+def directions(data: Data, n_directions: int = 18, n_frames: int = 25) -> Sequences:
     """Quantise movements in the plane to their direction of travel in each frame.
 
     Parameters

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from hmmlit import inference
 from hmmlit.checks import whole_number
-from hmmlit.data.encoded import Encoded
+from hmmlit.data.encoded import Data, Encoded
+from hmmlit.data.sequences import Selection
 from hmmlit.data.values import as_values, is_collection
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.evidence import Evidence
@@ -23,7 +24,7 @@ class _Model(Protocol):
     transition: np.ndarray
     emission: Any
 
-    def _encode(self, data: Any) -> Encoded: ...
+    def _encode(self, data: Data) -> Encoded: ...
 
 
 class Predictive:
@@ -44,7 +45,7 @@ class Predictive:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def __getitem__(self, key: Any) -> Predictive:
+    def __getitem__(self, key: int | Selection) -> Predictive:
         return Predictive(self.weights[key], self.emission)
 
     @property

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmlit import inference
-from hmmlit.checks import distinct_labels, frozen, probability_rows, whole_number
-from hmmlit.data.encoded import Encoded, encode
-from hmmlit.data.sequences import adopt, offsets_of
+from hmmlit.checks import Shaped, distinct_labels, frozen, probability_rows, whole_number
+from hmmlit.data.encoded import Data, Encoded, encode
+from hmmlit.data.forms import Either, Many, One
+from hmmlit.data.sequences import Sequences, adopt, offsets_of
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.evidence import Evidence
 from hmmlit.emissions.parameters import Immutable
@@ -23,20 +24,24 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+Whole: TypeAlias = int | np.integer
+Lengths: TypeAlias = Sequence[Whole] | Shaped
+Steps = TypeVar("Steps")
+Score = TypeVar("Score")
 
 
-class Decoding(NamedTuple):
+class Decoding(NamedTuple, Generic[Steps, Score]):
     """The best path (T,) and log P(path, data); for many sequences, one of each for each."""
 
-    path: Any
-    log_prob: Any
+    path: Steps
+    log_prob: Score
 
 
-class Sample(NamedTuple):
+class Sample(NamedTuple, Generic[Steps]):
     """Observations and the states that emitted them: arrays, or `Sequences` for many."""
 
-    observations: Any
-    states: Any
+    observations: Steps
+    states: Steps
 
 
 class HMM(Immutable):
@@ -71,7 +76,7 @@ class HMM(Immutable):
 
     initial: np.ndarray
     transition: np.ndarray
-    emission: Any
+    emission: Any  # so that a family's own attributes, such as `means`, can be read
     states: tuple[Any, ...]
     tied: np.ndarray | None
     features: tuple[Any, ...] | None
@@ -153,7 +158,13 @@ class HMM(Immutable):
             tied=None if self.tied is None else self.tied[order],
         )
 
-    def log_likelihood(self, data: Any) -> Any:
+    @overload
+    def log_likelihood(self, data: One) -> float: ...
+    @overload
+    def log_likelihood(self, data: Many) -> np.ndarray: ...
+    @overload
+    def log_likelihood(self, data: Either | Encoded) -> Any: ...
+    def log_likelihood(self, data: Data) -> float | np.ndarray:
         """Return log P(data): a float, or an array (K,). It is -inf for impossible data.
 
         Examples
@@ -166,7 +177,13 @@ class HMM(Immutable):
         scores = inference.score(*self._problem(data))
         return scores if data.many else float(scores[0])
 
-    def filter(self, data: Any) -> Any:
+    @overload
+    def filter(self, data: One) -> np.ndarray: ...
+    @overload
+    def filter(self, data: Many) -> Sequences: ...
+    @overload
+    def filter(self, data: Either | Encoded) -> Any: ...
+    def filter(self, data: Data) -> np.ndarray | Sequences:
         """Return P(Q_t | x_1..x_t), of shape (T, N), or one such array for each sequence.
 
         Examples
@@ -178,7 +195,13 @@ class HMM(Immutable):
         data = self._encode(data)
         return data.like_data(inference.filter(*self._problem(data)))
 
-    def posterior(self, data: Any) -> Any:
+    @overload
+    def posterior(self, data: One) -> np.ndarray: ...
+    @overload
+    def posterior(self, data: Many) -> Sequences: ...
+    @overload
+    def posterior(self, data: Either | Encoded) -> Any: ...
+    def posterior(self, data: Data) -> np.ndarray | Sequences:
         """Return P(Q_t | x_1..x_T), of shape (T, N), or one such array for each sequence.
 
         Examples
@@ -190,7 +213,13 @@ class HMM(Immutable):
         data = self._encode(data)
         return data.like_data(inference.posterior(*self._problem(data)))
 
-    def viterbi(self, data: Any) -> Decoding:
+    @overload
+    def viterbi(self, data: One) -> Decoding[np.ndarray, float]: ...
+    @overload
+    def viterbi(self, data: Many) -> Decoding[Sequences, np.ndarray]: ...
+    @overload
+    def viterbi(self, data: Either | Encoded) -> Decoding: ...
+    def viterbi(self, data: Data) -> Decoding:
         """Return the most probable path (T,) and log P(path, data), or those of each sequence.
 
         Ties go to the lower-numbered state, from the last step backwards: a higher one must win
@@ -206,7 +235,7 @@ class HMM(Immutable):
         paths, scores = inference.viterbi(*self._problem(data))
         return Decoding(data.like_data(paths), scores if data.many else float(scores[0]))
 
-    def forecast(self, data: Any, steps: int) -> Forecast:
+    def forecast(self, data: Data, steps: int) -> Forecast:
         """Return the laws of the `steps` states and observations that follow the data.
 
         Examples
@@ -223,7 +252,17 @@ class HMM(Immutable):
         """Return a filter that takes one sequence in pieces, without redoing the past."""
         return Stream(self)
 
-    def sample(self, length: Any, n_sequences: int | None = None, rng: Seed = None) -> Sample:
+    @overload
+    def sample(
+        self, length: Whole, n_sequences: None = None, rng: Seed = None
+    ) -> Sample[np.ndarray]: ...
+    @overload
+    def sample(self, length: Whole, n_sequences: Whole, rng: Seed = None) -> Sample[Sequences]: ...
+    @overload
+    def sample(
+        self, length: Lengths, n_sequences: Whole | None = None, rng: Seed = None
+    ) -> Sample[Sequences]: ...
+    def sample(self, length: Any, n_sequences: Whole | None = None, rng: Seed = None) -> Sample:
         """Draw one sequence of `length` steps, or `n_sequences`, or one for each of many lengths.
 
         Examples
@@ -240,7 +279,13 @@ class HMM(Immutable):
             return Sample(observations, states)
         return Sample(adopt(observations, offsets), adopt(states, offsets))
 
-    def sample_paths(self, data: Any, n: int, rng: Seed = None) -> Any:
+    @overload
+    def sample_paths(self, data: One, n: int, rng: Seed = None) -> np.ndarray: ...
+    @overload
+    def sample_paths(self, data: Many, n: int, rng: Seed = None) -> list[np.ndarray]: ...
+    @overload
+    def sample_paths(self, data: Either | Encoded, n: int, rng: Seed = None) -> Any: ...
+    def sample_paths(self, data: Data, n: int, rng: Seed = None) -> np.ndarray | list[np.ndarray]:
         """Draw `n` paths from the posterior, of shape (n, T), or a list with one for each sequence.
 
         Examples
@@ -253,7 +298,7 @@ class HMM(Immutable):
         paths = inference.sample_paths(*self._problem(data), n, np.random.default_rng(rng)).T
         return np.split(paths, data.offsets[1:-1], axis=1) if data.many else paths
 
-    def decode(self, data: Any) -> pd.DataFrame:
+    def decode(self, data: Data, *, filtered: bool = False) -> pd.DataFrame:
         """Return the data's own rows with states and posteriors; see :func:`hmmlit.tables.decode`.
 
         Examples
@@ -264,7 +309,7 @@ class HMM(Immutable):
         """
         from hmmlit.tables import decode
 
-        return decode(self, data)
+        return decode(self, data, filtered=filtered)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for :func:`hmmlit.load` to read back exactly."""
@@ -294,7 +339,7 @@ class HMM(Immutable):
     def __hash__(self) -> int:
         return hash((self.states, self.emission))
 
-    def _encode(self, data: Any) -> Encoded:
+    def _encode(self, data: Data) -> Encoded:
         return encode(data, self.emission, self.features)
 
     def _problem(self, data: Encoded) -> tuple[np.ndarray, np.ndarray, Evidence, np.ndarray]:
@@ -317,14 +362,14 @@ def pooled(model: HMM, by_state: np.ndarray) -> np.ndarray:
     return sums[first]
 
 
-def read_for(model: HMM, data: Any) -> Encoded:
+def read_for(model: HMM, data: Data) -> Encoded:
     """Return the data as a model reads it, where that model is a user's argument."""
     if not isinstance(model, HMM):
         raise TypeError(f"expected an HMM, such as a result's .model, not {type(model).__name__}")
     return model._encode(data)
 
 
-def _offsets_to_sample(length: Any, n_sequences: int | None, n_features: int) -> np.ndarray:
+def _offsets_to_sample(length: Any, n_sequences: Whole | None, n_features: int) -> np.ndarray:
     if isinstance(length, int) or np.ndim(length) == 0:
         count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
         length = whole_number(length, "length")

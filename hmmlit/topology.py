@@ -1,11 +1,12 @@
 """Which states may come first, and which may follow which."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.checks import finite_array, one_of, reject, whole_number
+from hmmlit.checks import Shaped, finite_array, one_of, reject, whole_number
 from hmmlit.limits import MAX_STATES, require_at_most
 
 
@@ -14,6 +15,11 @@ class Topology(NamedTuple):
 
     initial: np.ndarray
     transition: np.ndarray
+
+
+TopologyName = Literal["ergodic", "left-right", "banded", "cyclic"]
+#: A name, a `Topology`, or a mask (N, N). `ArrayLike` would let any string through.
+TopologyLike = TopologyName | Topology | Shaped | Sequence[Sequence[float]]
 
 
 def _steps_ahead(n_states: int) -> np.ndarray:
@@ -90,15 +96,7 @@ def from_mask(mask: ArrayLike, initial: ArrayLike | None = None) -> Topology:
     return Topology(first > 0, allowed > 0)
 
 
-_BY_NAME: dict[str, Any] = {
-    "ergodic": ergodic,
-    "left-right": left_right,
-    "banded": banded,
-    "cyclic": cyclic,
-}
-
-
-def resolve(topology: str | Topology | ArrayLike, n_states: int | None = None) -> Topology:
+def resolve(topology: TopologyLike, n_states: int | None = None) -> Topology:
     """Return the topology that a name, a mask or a `Topology` stands for.
 
     Examples
@@ -107,7 +105,9 @@ def resolve(topology: str | Topology | ArrayLike, n_states: int | None = None) -
     array([ True, False])
     """
     if isinstance(topology, str):
-        return _BY_NAME[one_of(topology, "topology", _BY_NAME)](n_states)
+        one_of(topology, "topology", TopologyName)
+        makers = dict(zip(get_args(TopologyName), (ergodic, left_right, banded, cyclic)))
+        return makers[topology](whole_number(n_states, "n_states"))
     found = topology if isinstance(topology, Topology) else from_mask(topology)
     if n_states not in (None, len(found.initial)):
         raise ValueError(f"the topology has {len(found.initial)} states, not {n_states}")

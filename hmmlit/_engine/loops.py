@@ -121,9 +121,8 @@ def _solve(
     chain: np.ndarray,
 ) -> None:
     out = Results(simd.address(scores), simd.address(values), simd.address(chain))
-    drift = solve(
-        problem, np.int64(task), simd.address(weights), len(weights) > 0, out, True, self.wide
-    )
+    task = np.int64(task).item()  # no longer a literal, so that `solve` is compiled once
+    drift = solve(problem, task, simd.address(weights), len(weights) > 0, out, True, self.wide)
     simd.keep_alive(weights, scores, values, chain)
     if drift == UNFINISHED:
         raise _NeedsWideError

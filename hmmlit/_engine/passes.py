@@ -23,6 +23,10 @@ from hmmlit.limits import MAX_CELLS, require_at_most
 _NO_SEAMS = np.empty((0, 0, 0, 0))
 _NO_VALUES = np.empty((0, 0))
 _LARGEST_TABLE = 1 << 22  # of densities that are made only to be scored
+#: The transitions and their blocks, the table, the offsets and the seams.
+_Posed = tuple[
+    np.ndarray, np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray, np.ndarray, np.ndarray
+]
 
 
 class Pass:
@@ -170,7 +174,7 @@ class Pass:
             )
         return out
 
-    def _problem(self, table: Table, chunk: Chunk, seams: np.ndarray) -> tuple[Any, ...]:
+    def _problem(self, table: Table, chunk: Chunk, seams: np.ndarray) -> _Posed:
         """Return a kernel's arguments. It checks no bounds, so the table is checked here."""
         values, _, rows = table
         wanted = len(values) if len(rows) else chunk.steps.stop - chunk.steps.start, self.n_states

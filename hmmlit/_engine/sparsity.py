@@ -29,5 +29,6 @@ def sparsity_of(transition: np.ndarray) -> Sparsity:
         return _remembered[key][1]
     found = Sparsity(transition)
     if transition.base is None:
-        _remembered[key] = weakref.ref(transition, lambda _, pop=_remembered.pop: pop(key)), found
+        forget = _remembered.pop  # bound now, as globals may be gone when the interpreter exits
+        _remembered[key] = weakref.ref(transition, lambda _: forget(key)), found
     return found

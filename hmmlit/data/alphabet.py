@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +21,7 @@ class Alphabet:
 
     n_features = None
 
-    def __init__(self, symbols: tuple[Any, ...], noun: str = "symbols") -> None:
+    def __init__(self, symbols: tuple[Hashable, ...], noun: str = "symbols") -> None:
         self.symbols = self._encoding = symbols
         self.noun = noun
         self.numbered = symbols == tuple(range(len(symbols)))
@@ -64,7 +63,7 @@ class Alphabet:
         return np.fromiter(self.symbols, object)
 
     @cached_property
-    def _columns(self) -> dict[Any, int]:
+    def _columns(self) -> dict[Hashable, int]:
         return {label: column for column, label in enumerate((*self.symbols, None))}
 
     @cached_property
@@ -82,7 +81,7 @@ def _all_below(codes: np.ndarray, count: int) -> bool:
     return bool(largest < np.uint64(count))
 
 
-def declared_alphabet(symbols: Declared) -> tuple[Any, ...]:
+def declared_alphabet(symbols: Declared) -> tuple[Hashable, ...]:
     """Return the labels, or 0 to M - 1 for a count M. A set has no order, and is sorted."""
     if not isinstance(symbols, Iterable):
         symbols = range(whole_number(symbols, "symbols"))
@@ -94,7 +93,7 @@ def declared_alphabet(symbols: Declared) -> tuple[Any, ...]:
     return labels
 
 
-def sorted_labels(values: Iterable[Any]) -> tuple[Any, ...]:
+def sorted_labels(values: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """Return the distinct labels that are not missing: numbers in order, and then the rest."""
     if isinstance(values, np.ndarray):
         values = (values.ravel() if values.dtype == object else np.unique(values)).tolist()
@@ -103,7 +102,7 @@ def sorted_labels(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(sorted(plain, key=lambda v: (0, v) if isinstance(v, int | float) else (1, str(v))))
 
 
-def alphabet_of(sequences: Sequences) -> tuple[Any, ...]:
+def alphabet_of(sequences: Sequences) -> tuple[Hashable, ...]:
     """Return the symbols that some data holds, unless it looks like measurements."""
     values = sequences.values
     advice = "for measurements pass emission='gaussian', or else list the alphabet in symbols="
@@ -115,7 +114,7 @@ def alphabet_of(sequences: Sequences) -> tuple[Any, ...]:
     return inferred_labels(values, "symbols", advice) or (0,)
 
 
-def inferred_labels(values: np.ndarray, what: str, advice: str) -> tuple[Any, ...]:
+def inferred_labels(values: np.ndarray, what: str, advice: str) -> tuple[Hashable, ...]:
     """Return the sorted labels, unless there are so many that they must be something else."""
     distinct = set(values.ravel().tolist()) if values.dtype == object else np.unique(values)
     if len(distinct) > min(MAX_INFERRED_SYMBOLS, max(100, 0.9 * len(values))):

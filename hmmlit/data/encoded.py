@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from hmmlit.checks import frozen
 from hmmlit.data.forms import as_sequences, with_features
-from hmmlit.data.sequences import Sequences, adopt
+from hmmlit.data.sequences import Selection, Sequences, adopt
 from hmmlit.data.values import ObservationError, seen_steps
 
 Result = TypeVar("Result")
@@ -23,7 +23,7 @@ class Encoder(Protocol):
     """What reads observations: an emission, or a bare alphabet."""
 
     @property
-    def symbols(self) -> tuple[Any, ...] | None:
+    def symbols(self) -> tuple[Hashable, ...] | None:
         """The alphabet, or None for numbers."""
 
     @property
@@ -112,7 +112,9 @@ class Encoded(Generic[E]):
             return self._x[steps]
         return self.placing_errors(self.encoder.encode, self.sequences.values[steps], steps)
 
-    def placing_errors(self, read: Callable[[Any], Result], x: np.ndarray, steps: slice) -> Result:
+    def placing_errors(
+        self, read: Callable[[np.ndarray], Result], x: np.ndarray, steps: slice
+    ) -> Result:
         """Return `read(x)` for some steps, or an error that names the one at fault."""
         try:
             return read(x)
@@ -123,7 +125,7 @@ class Encoded(Generic[E]):
     def __len__(self) -> int:
         return len(self.sequences)
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: Selection) -> Self:
         """Return some of the sequences."""
         steps, _ = self.sequences._steps_of(np.arange(len(self))[key])
         return self._with(self.sequences[key], steps)
@@ -145,14 +147,18 @@ class Encoded(Generic[E]):
         columns = {name: column[steps] for name, column in self.columns.items()}
         return type(self)(sequences, self.encoder, True, columns, frozen(self.x[steps]))
 
-    def like_data(self, values: np.ndarray) -> Any:
+    def like_data(self, values: np.ndarray) -> np.ndarray | Sequences:
         """Return values for all steps as they were given: one array, or one for each sequence."""
         if not self.many:
             return values
         return adopt(values, self.offsets, names=self.sequences.names, rows=self.sequences.rows)
 
 
-def encode(data: Any, encoder: E, features: tuple[Any, ...] | None = None) -> Encoded[E]:
+#: One sequence or many, in any form.
+Data: TypeAlias = Iterable[object] | Encoded
+
+
+def encode(data: Data, encoder: E, features: tuple[Hashable, ...] | None = None) -> Encoded[E]:
     """Read whatever a user holds, with any named columns put in the order of `features`."""
     if isinstance(data, Encoded):
         return data

@@ -1,18 +1,29 @@
 """The rules that tell one sequence from many. A form that could be either is refused."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, ValuesView
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from hmmlit.checks import frozen
+from hmmlit.checks import Shaped, frozen
 from hmmlit.data.sequences import Sequences, adopt, end_to_end
 from hmmlit.data.values import as_values, is_collection, is_missing
 
 
+class _Lazy(Iterator[object], Hashable, Protocol):
+    """An iterator. A Series seems to have every method, but cannot be hashed."""
+
+
+One: TypeAlias = Shaped | str | Sequence[float | np.number | None]
+Many: TypeAlias = Sequences | Sequence[Shaped]
+#: Words and nested lists are one sequence or many, according to the model. No array may match this:
+#: mypy gives up on an argument that has `Any` in its type, as arrays do, if it fits two overloads.
+Either: TypeAlias = Sequence[Hashable | Sequence[object]] | tuple[object, ...] | _Lazy | ValuesView
+
+
 def as_sequences(
     data: Any,
-    symbols: Collection[Any] | None = None,
+    symbols: Collection[Hashable] | None = None,
     numeric: bool = False,
     n_features: int | None = None,
 ) -> tuple[Sequences, bool]:
@@ -49,7 +60,7 @@ def as_sequences(
     return adopt(frozen(values), features=features), False
 
 
-def with_features(sequences: Sequences, wanted: tuple[Any, ...]) -> Sequences:
+def with_features(sequences: Sequences, wanted: tuple[Hashable, ...]) -> Sequences:
     """Put named columns into the order that a model wants; unnamed ones are taken as they come."""
     found = sequences.feature_names
     if found is None or found == wanted:
@@ -59,8 +70,9 @@ def with_features(sequences: Sequences, wanted: tuple[Any, ...]) -> Sequences:
             f"the model has the features {list(wanted)}, but the data has {list(found)}"
         )
     values = sequences.values[:, list(map(found.index, wanted))]
-    labels: dict[str, Any] = {"names": sequences.names, "rows": sequences.rows}
-    return Sequences(values, sequences.lengths, features=wanted, **labels)
+    return adopt(
+        values, sequences.offsets, names=sequences.names, features=wanted, rows=sequences.rows
+    )
 
 
 def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
@@ -78,7 +90,7 @@ def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
 
 
 def _is_many(
-    items: list[Any], symbols: Collection[Any] | None, numeric: bool, n_features: int | None
+    items: list[Any], symbols: Collection[Hashable] | None, numeric: bool, n_features: int | None
 ) -> bool:
     first = next((item for item in items if not is_missing(item)), None)
     if isinstance(first, str) and not numeric:

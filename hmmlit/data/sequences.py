@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +17,29 @@ from hmmlit.data.values import as_values, is_collection
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hmmlit.tables.frames import Columns, Options
 
-class Rows(NamedTuple):
+Selection: TypeAlias = slice | Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
     """Where the steps came from: step i is row `positions[i]` of `frame`, or -1 in a filled gap."""
 
-    frame: pd.DataFrame
+    _frame: pd.DataFrame
     positions: np.ndarray
+    times: pd.Index | None = None  # of the frame's rows, as they were read
+
+    def __post_init__(self) -> None:
+        vars(self)["positions"] = sealed(self.positions)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rows, (self._frame, self.positions, self.times)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A copy of the table, since a DataFrame cannot be made read-only."""
+        return self._frame.copy()
 
 
 class Sequences(Sequence[np.ndarray]):
@@ -62,11 +80,11 @@ class Sequences(Sequence[np.ndarray]):
 
     def __init__(
         self,
-        data: Any,
+        data: Iterable[object],
         lengths: ArrayLike | None = None,
         *,
-        names: Iterable[Any] | None = None,
-        features: Iterable[Any] | None = None,
+        names: Iterable[Hashable] | None = None,
+        features: Iterable[Hashable] | None = None,
         rows: Rows | None = None,
     ) -> None:
         own: dict[str, Any] = {}
@@ -88,17 +106,26 @@ class Sequences(Sequence[np.ndarray]):
         if features is not None:
             own["features"] = tuple(features)
         if rows is not None:
-            own["rows"] = Rows(rows.frame, sealed(rows.positions))
+            own["rows"] = replace(rows, _frame=rows.frame)
         vars(self).update(vars(adopt(values, offsets, **own)))
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"Sequences cannot be changed; make new ones to have other {name}")
 
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, *args: Any, **options: Any) -> Sequences:
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        value: Columns,
+        sequence: Columns = None,
+        time: Hashable = None,
+        *,
+        as_read: bool = False,
+        **options: Unpack[Options],
+    ) -> Sequences:
         """Gather a table's rows into sequences; see :func:`hmmlit.tables.from_frame`.
 
         Examples
@@ -108,9 +135,9 @@ class Sequences(Sequence[np.ndarray]):
         >>> hl.Sequences.from_frame(frame, value="symptom", time="day")[0].tolist()
         ['cough', 'fever']
         """
-        from hmmlit.tables import from_frame
+        from hmmlit.tables.frames import from_frame
 
-        return from_frame(frame, *args, **options)
+        return from_frame(frame, value, sequence, time, as_read=as_read, **options)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -136,14 +163,18 @@ class Sequences(Sequence[np.ndarray]):
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self.values[a:b] for a, b in pairwise(self.offsets.tolist()))
 
-    def __getitem__(self, key: Any) -> Any:
+    @overload
+    def __getitem__(self, key: int | np.integer) -> np.ndarray: ...
+    @overload
+    def __getitem__(self, key: Selection) -> Sequences: ...
+    def __getitem__(self, key: int | np.integer | Selection) -> np.ndarray | Sequences:
         if isinstance(key, int | np.integer):
             k = range(len(self))[operator.index(key)]
             return self.values[self.offsets[k] : self.offsets[k + 1]]
         chosen = np.arange(len(self))[key]
         steps, offsets = self._steps_of(chosen)
         names = self.names and tuple(map(self.names.__getitem__, chosen.tolist()))
-        rows = self.rows and Rows(self.rows.frame, sealed(self.rows.positions[steps]))
+        rows = self.rows and replace(self.rows, positions=self.rows.positions[steps])
         return adopt(self.values[steps], offsets, names=names, features=self.features, rows=rows)
 
     def _steps_of(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +184,7 @@ class Sequences(Sequence[np.ndarray]):
         shifts = np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
         return np.arange(offsets[-1]) + shifts, offsets
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         labels = {"names": self.names, "features": self.features, "rows": self.rows}
         return adopt, (self.values, self.offsets), labels
 
@@ -163,7 +194,7 @@ class Sequences(Sequence[np.ndarray]):
         return f"<Sequences: {len(self):,} of {span} steps>"
 
 
-def _listed(data: Any) -> list[Any]:
+def _listed(data: Iterable[object]) -> list[Any]:
     if isinstance(data, str) or hasattr(data, "columns"):
         raise ValueError(
             f"a {type(data).__name__} is one sequence: write Sequences([data]), or "
@@ -220,7 +251,7 @@ def end_to_end(values: np.ndarray, lengths: ArrayLike) -> tuple[np.ndarray, np.n
     return values, offsets
 
 
-def adopt(values: np.ndarray, offsets: np.ndarray | None = None, **labels: Any) -> Sequences:
+def adopt(values: np.ndarray, offsets: np.ndarray | None = None, **labels: object) -> Sequences:
     """Hold arrays that are known to be right and that nobody else will change, without a copy.
 
     They become read-only. With no offsets, the values are one sequence.

@@ -20,7 +20,7 @@ class ObservationError(ValueError):
         return f"step {self.position}: {self.problem}"
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     """Say whether a value is None, NaN, an empty string, masked, or pandas' NA or NaT."""
     if isinstance(value, str):
         return not value
@@ -29,7 +29,7 @@ def is_missing(value: Any) -> bool:
     return value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType")
 
 
-def is_collection(value: Any) -> bool:
+def is_collection(value: object) -> bool:
     """Say whether a value holds several observations, as a list or an array does."""
     return (
         hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
@@ -55,7 +55,7 @@ def as_values(data: Any) -> np.ndarray:
     return _mark_missing(array.astype(object, copy=False))
 
 
-def _from_items(items: list[Any]) -> np.ndarray:
+def _from_items(items: list[object]) -> np.ndarray:
     if not (items and isinstance(items[0], str)):
         try:
             array = np.array(items)

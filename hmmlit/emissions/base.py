@@ -10,19 +10,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
 from hmmlit._engine.evidence import NO_ROWS, Collector, Table
-from hmmlit.checks import frozen
+from hmmlit.checks import frozen, only_for
 from hmmlit.data.values import finite_floats, reject_observations, seen_steps
 from hmmlit.emissions.parameters import Parameters
-from hmmlit.emissions.prior import NEGLIGIBLE, Prior
+from hmmlit.emissions.prior import NEGLIGIBLE, Prior, Pseudocounts
 
 Constraint = Literal["positive", "probabilities", "covariances"]
 #: A title, the values, and the labels of their rows and of their columns.
-Shown = tuple[str, np.ndarray, Sequence[Any], Sequence[Any]]
+Shown = tuple[str, np.ndarray, Sequence[Hashable], Sequence[Hashable]]
+
+Weights: TypeAlias = "np.ndarray | OneHot"
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -109,7 +111,7 @@ class Emission(Parameters, ABC):
         """Check observations, and return them as floats with NaN for missing."""
         return finite_floats(values)
 
-    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Emission:
+    def start(self, x: np.ndarray, weights: Weights, prior: Prior) -> Emission:
         """Return a member with N states, fitted to steps `x` with `weights` (T, N), to train from.
 
         By default it is one update from the fit to all the steps, which a state with no weight
@@ -142,6 +144,14 @@ class Emission(Parameters, ABC):
 
     # Training.
 
+    def _prior(
+        self, x: np.ndarray, pseudocount: float | Pseudocounts, floor: float | None
+    ) -> Prior:
+        """Return the prior for a trainer's `pseudocount` and `variance_floor`."""
+        if self._discrete:
+            only_for(f"families with variances, not {type(self).__name__}", variance_floor=floor)
+        return Prior(x, pseudocount) if floor is None else Prior(x, pseudocount, floor)
+
     def _collect(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the statistics for `_update`, keeping missing steps from the author's method."""
         if self.handles_gaps:
@@ -150,7 +160,7 @@ class Emission(Parameters, ABC):
             x, weights = x[seen], weights[seen]
         return np.column_stack([weights.sum(axis=0), self.statistics(x, weights)])
 
-    def _collect_all(self, x: np.ndarray, weights: Any) -> np.ndarray:
+    def _collect_all(self, x: np.ndarray, weights: Weights) -> np.ndarray:
         """Collect a stretch at a time, so that the weights need never be whole."""
         parts = (self._collect(x[s], weights[s]) for s in stretches(len(x), self.n_states))
         return np.asarray(sum(parts))
@@ -167,7 +177,7 @@ class Emission(Parameters, ABC):
                 merged[name][used] = rows
         return self.replace(**merged)
 
-    def _refit(self, x: np.ndarray, weights: Any, prior: Prior) -> Self:
+    def _refit(self, x: np.ndarray, weights: Weights, prior: Prior) -> Self:
         return self._update(self._collect_all(x, weights), prior)
 
     def _kernel(self, parameters: dict[str, np.ndarray], x: np.ndarray, prior: Prior) -> Any:
@@ -237,7 +247,7 @@ class Emission(Parameters, ABC):
         """Return the family of what is left once a mean is regressed on the past, if it can be."""
         return None
 
-    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+    def _shown(self, states: Sequence[Hashable]) -> Iterator[Shown]:
         for name, array in self.parameters.items():
             yield name.capitalize(), np.asarray(array), states, range(np.size(array) // len(states))
 
@@ -248,7 +258,7 @@ class OneHot:
     def __init__(self, labels: np.ndarray, n_states: int) -> None:
         self.labels, self.shape = labels, (len(labels), n_states)
 
-    def __getitem__(self, steps: Any) -> np.ndarray:
+    def __getitem__(self, steps: slice) -> np.ndarray:
         return (self.labels[steps, None] == np.arange(self.shape[1])).astype(float)
 
 

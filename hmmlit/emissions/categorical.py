@@ -16,7 +16,7 @@ from hmmlit._engine.sampling import cumulative, draw_from_rows
 from hmmlit.checks import distinct_labels, frozen, probability_rows
 from hmmlit.data.alphabet import Alphabet
 from hmmlit.data.values import is_missing
-from hmmlit.emissions.base import Emission, Shown
+from hmmlit.emissions.base import Emission, Shown, Weights
 from hmmlit.emissions.parameters import Immutable
 from hmmlit.emissions.prior import (
     Prior,
@@ -114,7 +114,7 @@ class Categorical(Immutable, Emission):
         columns = self.probs[:, :, None]
         return self.probs, columns * (np.eye(self.n_symbols) - self.probs[:, None, :])
 
-    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Categorical:
+    def start(self, x: np.ndarray, weights: Weights, prior: Prior) -> Categorical:
         """Return the smoothed frequencies of codes `x`, with `weights` (T, N) for N states."""
         uniform = np.full((weights.shape[1], self.n_symbols), 1 / self.n_symbols)
         return self._trusting(probs=uniform)._refit(x, weights, prior)
@@ -170,7 +170,7 @@ class Categorical(Immutable, Emission):
     def _laws(self) -> tuple[np.ndarray, np.ndarray]:
         return self.probs, np.arange(self.n_symbols)[:, None]
 
-    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+    def _shown(self, states: Sequence[Hashable]) -> Iterator[Shown]:
         yield "Emission probabilities", self.probs, states, self.symbols
 
 

@@ -1,13 +1,13 @@
 """The built-in families by name, and reading raw data for one of them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from hmmlit.checks import one_of, whole_number
+from hmmlit.checks import one_of, only_for, whole_number
 from hmmlit.data.alphabet import Declared, alphabet_of, declared_alphabet
-from hmmlit.data.encoded import Encoded, encode
+from hmmlit.data.encoded import Data, Encoded, encode
 from hmmlit.data.forms import as_sequences
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.categorical import Categorical
@@ -16,14 +16,16 @@ from hmmlit.emissions.mixture import GaussianMixture
 from hmmlit.emissions.poisson import Poisson
 from hmmlit.limits import MAX_CELLS, require_at_most
 
-FAMILIES = (Categorical, Gaussian, GaussianMixture, Poisson)
+Family = Literal["categorical", "gaussian", "poisson", "mixture"]
+Covariance = Literal["diagonal", "diag", "full"]
+FAMILIES: tuple[type[Emission], ...] = (Categorical, Gaussian, GaussianMixture, Poisson)
 
 
 def observe(
-    data: Any,
-    emission: str | Emission = "categorical",
+    data: Data,
+    emission: Family | Emission = "categorical",
     symbols: Declared | None = None,
-    covariance: str | None = None,
+    covariance: Covariance | None = None,
     n_components: int | None = None,
 ) -> Encoded[Emission]:
     """Read data for a family, which is a name or an example such as a user's own.
@@ -33,19 +35,21 @@ def observe(
     options = {"symbols": symbols, "covariance": covariance, "n_components": n_components}
     given = {name: value for name, value in options.items() if value is not None}
     if isinstance(emission, Emission):
-        read, takes = (lambda data: encode(data, emission.take([0]))), ()
+        only_for("a family that is given by name", **given)
+        observed = encode(data, emission.take([0]))
     else:
-        read, takes = _BY_NAME[one_of(emission, "emission", _BY_NAME)]
-    for name in given.keys() - takes:
-        users = " or ".join(repr(key) for key, (_, own) in _BY_NAME.items() if name in own)
-        raise ValueError(f"{name} is only for emission={users}")
-    observed = read(data, **given)
+        one_of(emission, "emission", Family)
+        read, takes = _BY_NAME[emission]
+        for name in given.keys() - takes:
+            users = " or ".join(repr(key) for key, (_, own) in _BY_NAME.items() if name in own)
+            raise ValueError(f"{name} is only for emission={users}")
+        observed = read(data, **given)
     if not observed.seen.any():
         raise ValueError("there is no data: every observation is missing")
     return Encoded(observed.sequences, observed.encoder, x=observed.x)
 
 
-def _symbols(data: Any, symbols: Declared | None = None) -> Encoded:
+def _symbols(data: Data, symbols: Declared | None = None) -> Encoded:
     if symbols is None and hasattr(data, "cat"):  # a pandas Series that declares its own
         symbols = data.cat.categories.tolist()
     alphabet = None if symbols is None else declared_alphabet(symbols)
@@ -54,13 +58,14 @@ def _symbols(data: Any, symbols: Declared | None = None) -> Encoded:
     return Encoded(sequences, Categorical(np.full((1, len(alphabet)), 1 / len(alphabet)), alphabet))
 
 
-def _counts(data: Any) -> Encoded:
+def _counts(data: Data) -> Encoded:
     sequences, _ = as_sequences(data, numeric=True)
     return Encoded(sequences, Poisson(np.ones((1, *sequences.values.shape[1:]))))
 
 
-def _gaussians(data: Any, covariance: str = "diagonal") -> Encoded:
-    full = one_of(covariance, "covariance", ("diagonal", "diag", "full")) == "full"
+def _gaussians(data: Data, covariance: Covariance = "diagonal") -> Encoded:
+    one_of(covariance, "covariance", Covariance)
+    full = covariance == "full"
     sequences, _ = as_sequences(data, numeric=True)
     width = (*sequences.values.shape, 1)[1]
     require_at_most(full * width**2, MAX_CELLS // 10, "entries in one covariance matrix")
@@ -68,7 +73,7 @@ def _gaussians(data: Any, covariance: str = "diagonal") -> Encoded:
     return Encoded(sequences, Gaussian([[0] * width], spread))
 
 
-def _mixtures(data: Any, covariance: str = "diagonal", n_components: int = 2) -> Encoded:
+def _mixtures(data: Data, covariance: Covariance = "diagonal", n_components: int = 2) -> Encoded:
     count, single = whole_number(n_components, "n_components"), _gaussians(data, covariance)
     require_at_most(count * single.encoder.n_parameters, MAX_CELLS // 10, "parameters in one state")
     copies = (array.repeat(count, axis=0)[None] for array in single.encoder.parameters.values())
@@ -77,7 +82,7 @@ def _mixtures(data: Any, covariance: str = "diagonal", n_components: int = 2) ->
 
 
 #: How to read the data for each name, and the options that this takes.
-_BY_NAME: dict[str, tuple[Callable[..., Encoded], tuple[str, ...]]] = {
+_BY_NAME: dict[Family, tuple[Callable[..., Encoded], tuple[str, ...]]] = {
     "categorical": (_symbols, ("symbols",)),
     "gaussian": (_gaussians, ("covariance",)),
     "poisson": (_counts, ()),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
@@ -14,7 +14,7 @@ from hmmlit._engine import gaussians
 from hmmlit._engine.evidence import Table
 from hmmlit._engine.jit import inline_methods, kernel
 from hmmlit.checks import finite_array, reject
-from hmmlit.emissions.base import Shown
+from hmmlit.emissions.base import Shown, Weights
 from hmmlit.emissions.numeric import VectorEmission
 from hmmlit.emissions.prior import NEGLIGIBLE, Prior
 
@@ -104,7 +104,7 @@ class Gaussian(VectorEmission):
             return self.means, self.covariances
         return self.means, self.covariances[:, :, None] * np.eye(self.n_features)
 
-    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> Any:
+    def start(self, x: np.ndarray, weights: Weights, prior: Prior) -> Any:
         """Fit to steps `x` with `weights` (T, N), from near the data so as to lose no digits."""
         variances = np.diag(prior.variance) if self.covariances.ndim == 3 else prior.variance
         near = self._trusting(means=prior.mean[None], covariances=variances[None])
@@ -156,7 +156,7 @@ class Gaussian(VectorEmission):
     def _noise(self) -> Gaussian:
         return self
 
-    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+    def _shown(self, states: Sequence[Hashable]) -> Iterator[Shown]:
         features = range(self.n_features)
         note = " (full covariance)" if self.covariances.ndim == 3 else ""
         yield "Means, by feature", self.means, states, features

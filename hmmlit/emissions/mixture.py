@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from hmmlit._engine.evidence import NO_ROWS, Collector, Table
 from hmmlit._engine.gaussians.mixtures import log_sum, weigh
 from hmmlit._engine.sampling import cumulative, draw_from_rows
 from hmmlit.checks import finite_array, frozen, probability_rows
-from hmmlit.emissions.base import Shown
+from hmmlit.emissions.base import Shown, Weights
 from hmmlit.emissions.gaussian import Gaussian, check_covariances
 from hmmlit.emissions.numeric import VectorEmission
 from hmmlit.emissions.prior import Prior, log_priors, reestimated
@@ -98,7 +98,7 @@ class GaussianMixture(VectorEmission):
         first = Gaussian(members["means"][0], members["covariances"][0])
         return first._average(members, self.weights.T).moments()
 
-    def start(self, x: np.ndarray, weights: Any, prior: Prior) -> GaussianMixture:
+    def start(self, x: np.ndarray, weights: Weights, prior: Prior) -> GaussianMixture:
         """Fit one Gaussian to each state, and spread its copies within a standard deviation."""
         single, count = self._noise().start(x, weights, prior), self.weights.shape[1]
         shifts = np.linspace(-1, 1, 2 * count + 1)[1::2, None] * np.sqrt(single._variances)[:, None]
@@ -128,7 +128,7 @@ class GaussianMixture(VectorEmission):
     def _noise(self) -> Gaussian:
         return self._components.take([0])
 
-    def _shown(self, states: Sequence[Any]) -> Iterator[Shown]:
+    def _shown(self, states: Sequence[Hashable]) -> Iterator[Shown]:
         numbers = range(self.weights.shape[1])
         yield "Weights, by component", self.weights, states, numbers
         by_state = self._by_state(np.arange(self.weights.size)).ravel()

@@ -15,14 +15,14 @@ from hmmlit.checks import frozen, sealed
 class Immutable:
     """A value whose attributes are set once, through `vars(self)`."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a {type(self).__name__} cannot be changed; use .replace({name}=...)")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():
             vars(self)[name] = frozen(value) if isinstance(value, np.ndarray) else value
 
-    def _trusting(self, **changes: Any) -> Self:
+    def _trusting(self, **changes: object) -> Self:
         """Copy with changes that are known to be valid, and without what was worked out."""
         new = object.__new__(type(self))
         state = vars(new)
@@ -71,10 +71,10 @@ class Parameters:
 
     @property
     def _constants(self) -> dict[str, Any]:
-        names = constant_names(type(self))
-        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+        family: type = type(self)
+        return {name: getattr(self, name) for name in constant_names(family) if hasattr(self, name)}
 
-    def _trusting(self, **changes: Any) -> Self:
+    def _trusting(self, **changes: object) -> Self:
         """Copy with new values that training has found."""
         return self.replace(**{name: np.array(array) for name, array in changes.items()})
 

@@ -48,7 +48,7 @@ def from_vector(like: Family, vector: ArrayLike) -> Family:
 
 def _constraint(emission: Emission, name: str) -> str | None:
     constraint = emission.constraints.get(name)
-    means = getattr(emission, "means", None)
+    means = getattr(emission, "means", ())
     are_variances = constraint == "covariances" and np.shape(means) == getattr(emission, name).shape
     return "positive" if are_variances else constraint
 

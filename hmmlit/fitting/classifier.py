@@ -1,6 +1,7 @@
 """One HMM for each class, as a scikit-learn classifier."""
 
 import warnings
+from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +16,14 @@ from hmmlit._engine.scheduler import run_jobs
 from hmmlit.data.alphabet import Declared, sorted_labels
 from hmmlit.data.sequences import Sequences
 from hmmlit.emissions.base import Emission
-from hmmlit.emissions.families import observe
-from hmmlit.emissions.prior import Pseudocounts
-from hmmlit.fitting.plan import Plan
-from hmmlit.fitting.trainers import sweep_work
+from hmmlit.emissions.families import Covariance, Family, observe
+from hmmlit.fitting.plan import Plan, Smoothing
+from hmmlit.fitting.trainers import Trainer, sweep_work
 from hmmlit.model import Seed
+from hmmlit.topology import TopologyLike
 from hmmlit.training.result import warn_at_cap
+
+TOL = 1e-3
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):
@@ -57,18 +60,18 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         n_states: int = 5,
-        emission: str | Emission = "categorical",
-        topology: Any = "left-right",
+        emission: Family | Emission = "categorical",
+        topology: TopologyLike = "left-right",
         symbols: Declared | None = None,
         random_state: Seed = None,
         *,
-        covariance: str | None = None,
+        covariance: Covariance | None = None,
         n_components: int | None = None,
-        trainer: str = "baum-welch",
-        pseudocount: float | Pseudocounts | str = "auto",
+        trainer: Trainer = "baum-welch",
+        pseudocount: Smoothing = "auto",
         restarts: int = 1,
         max_iter: int = 1000,
-        tol: float = 1e-3,
+        tol: float = TOL,
         n_jobs: int | None = None,
     ) -> None:
         self.n_states, self.emission, self.topology = n_states, emission, topology
@@ -77,10 +80,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         self.trainer, self.pseudocount, self.restarts = trainer, pseudocount, restarts
         self.max_iter, self.tol, self.n_jobs = max_iter, tol, n_jobs
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Iterable[object], y: ArrayLike) -> Self:
         """Fit a model to the sequences of each class; `y` has shape (K,)."""
         settings = self.trainer, self.pseudocount, self.restarts, self.max_iter, self.tol
         plan = Plan(self.n_states, self.topology, *settings)
+        plan.refuse_idle_stopping(TOL)
         observed = observe(
             _many(X), self.emission, self.symbols, self.covariance, self.n_components
         )
@@ -105,7 +109,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
             warn_at_cap(f"{late} of {len(classes)} class models", self.max_iter)
         return self
 
-    def log_likelihood(self, X: Any) -> np.ndarray:
+    def log_likelihood(self, X: Iterable[object]) -> np.ndarray:
         """Return each sequence's log-likelihood under each class's model, of shape (K, C)."""
         check_is_fitted(self)
         sequences = _many(X)
@@ -113,7 +117,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
             sequences = _without_strangers(sequences, self.models_[0].emission.symbols)
         return np.column_stack([model.log_likelihood(sequences) for model in self.models_])
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Iterable[object]) -> np.ndarray:
         """Return the log-probability of each class given each sequence, of shape (K, C)."""
         joint = self.log_likelihood(X) + np.log(self.class_prior_)
         if (impossible := np.isneginf(joint).all(axis=1)).any():
@@ -122,11 +126,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
             )
         return log_softmax(joint, axis=1)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Iterable[object]) -> np.ndarray:
         """Return the probability of each class given each sequence, of shape (K, C)."""
         return np.exp(self.predict_log_proba(X))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Iterable[object]) -> np.ndarray:
         """Return the likeliest class of each sequence. Within 1e-9 nats, the first class wins."""
         scores = self.predict_log_proba(X)
         return self.classes_[np.argmax(scores >= scores.max(axis=1, keepdims=True) - 1e-9, axis=1)]
@@ -138,7 +142,7 @@ def _many(X: Any) -> Sequences:
     return Sequences(X.to_numpy() if hasattr(X, "columns") else X)
 
 
-def _without_strangers(sequences: Sequences, alphabet: tuple[Any, ...]) -> Sequences:
+def _without_strangers(sequences: Sequences, alphabet: tuple[Hashable, ...]) -> Sequences:
     strangers = sorted_labels(set(sorted_labels(sequences.values)) - set(alphabet))
     if not strangers:
         return sequences

@@ -1,23 +1,25 @@
 """Which model should I use? Held-out scores for several, beside models with nothing hidden."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice, product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hmmlit.checks import whole_number
+from hmmlit.checks import Shaped, whole_number
 from hmmlit.data.alphabet import Declared
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
-from hmmlit.emissions.families import observe
+from hmmlit.emissions.families import Covariance, Family, observe
 from hmmlit.fitting.contest import score_models
 from hmmlit.fitting.folds import make_folds, without_copies
-from hmmlit.fitting.plan import Plan
+from hmmlit.fitting.plan import Options, Plan
 from hmmlit.fitting.ranking import Scored, best_of, gap, judge, per_observation, simplest
+from hmmlit.fitting.trainers import Trainer
 from hmmlit.model import Seed
-from hmmlit.topology import Topology, resolve
+from hmmlit.topology import Topology, TopologyLike, TopologyName, resolve
 
 MAX_CANDIDATES = 100
 
@@ -62,19 +64,19 @@ class Comparison(pd.DataFrame):
 
 
 def compare(
-    data: Any,
+    data: Data,
     n_states: int | Iterable[int] = (1, 2, 3, 4),
-    emission: str | Emission = "categorical",
-    topology: Any = "ergodic",
+    emission: Family | Emission = "categorical",
+    topology: TopologyName | Shaped | Iterable[TopologyLike | Sequence[float]] = "ergodic",
     symbols: Declared | None = None,
     rng: Seed = None,
     *,
-    trainer: str | Iterable[str] = "baum-welch",
-    covariance: str | None = None,
+    trainer: Trainer | Iterable[Trainer] = "baum-welch",
+    covariance: Covariance | None = None,
     n_components: int | None = None,
     n_folds: int = 5,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Comparison:
     """Score models on data that they were not trained on, and say whether an HMM adds anything.
 
@@ -112,7 +114,7 @@ def compare(
     """
     observed, copies = without_copies(observe(data, emission, symbols, covariance, n_components))
     counts = sorted({whole_number(n, "n_states") for n in _several(n_states)} - {1})
-    settings = list(product(counts, _several(topology), _several(trainer)))
+    settings = product(counts, _several(topology), _several(trainer))
     plans = [Plan(*setting, **options) for setting in settings]
     generator = np.random.default_rng(rng)
     folds = make_folds(observed, whole_number(n_folds, "n_folds", least=2), generator)
@@ -125,7 +127,8 @@ def compare(
     plan = simplest([entry for entry in scored if entry.plan], sizes).plan
     assert plan is not None
     table.choice = {"n_states": plan.n_states, "topology": plan.topology, "trainer": plan.trainer}
-    table.choice |= {"emission": emission, **options}
+    idle = ("max_iter", "tol") if plan.trainer == "path-counting" else ()
+    table.choice |= {"emission": emission} | {k: v for k, v in options.items() if k not in idle}
     alphabet = None if symbols is None else observed.encoder.symbols
     given = {"symbols": alphabet, "covariance": covariance, "n_components": n_components}
     table.choice |= {name: value for name, value in given.items() if value is not None}
@@ -153,7 +156,7 @@ def _several(value: Any) -> list[Any]:
     return items
 
 
-def _name(topology: Any) -> str:
+def _name(topology: TopologyLike) -> str:
     return topology if isinstance(topology, str) else f"{resolve(topology).transition.sum()} arcs"
 
 

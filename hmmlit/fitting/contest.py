@@ -1,7 +1,6 @@
 """Fitting every candidate and baseline to every fold."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from hmmlit._engine.scheduler import run_jobs
 from hmmlit.data.encoded import Encoded
 from hmmlit.fitting.folds import Fold
 from hmmlit.fitting.markov import markov_chain
-from hmmlit.fitting.plan import Plan
+from hmmlit.fitting.plan import Options, Plan
 from hmmlit.fitting.ranking import Scored, best_of
 from hmmlit.fitting.trainers import sweep_work
 from hmmlit.training.result import warn_at_cap
@@ -19,7 +18,7 @@ def score_models(
     observed: Encoded,
     folds: list[Fold],
     plans: list[Plan],
-    options: dict[str, Any],
+    options: Options,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> list[Scored]:

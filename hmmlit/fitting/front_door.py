@@ -1,29 +1,29 @@
 """`fit`: from data to a trained model in one call."""
 
-from typing import Any
-
 from hmmlit.data.alphabet import Declared
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
-from hmmlit.emissions.families import observe
-from hmmlit.emissions.prior import Pseudocounts
-from hmmlit.fitting.plan import Plan
+from hmmlit.emissions.families import Covariance, Family, observe
+from hmmlit.fitting.plan import Plan, Smoothing
 from hmmlit.fitting.summary import Fit
+from hmmlit.fitting.trainers import Trainer
 from hmmlit.model import Seed
+from hmmlit.topology import TopologyLike
 from hmmlit.training.result import warn_at_cap
 
 
 def fit(
-    data: Any,
+    data: Data,
     n_states: int,
-    emission: str | Emission = "categorical",
-    topology: Any = "ergodic",
+    emission: Family | Emission = "categorical",
+    topology: TopologyLike = "ergodic",
     symbols: Declared | None = None,
     rng: Seed = None,
     *,
-    covariance: str | None = None,
+    covariance: Covariance | None = None,
     n_components: int | None = None,
-    trainer: str = "baum-welch",
-    pseudocount: float | Pseudocounts | str = "auto",
+    trainer: Trainer = "baum-welch",
+    pseudocount: Smoothing = "auto",
     restarts: int = 10,
     max_iter: int = 1000,
     tol: float = 1e-6,
@@ -45,12 +45,12 @@ def fit(
         For a family of your own, pass any member of it.
     topology : {"ergodic", "left-right", "banded", "cyclic"}, Topology or mask of shape (N, N)
     symbols : iterable of labels, or int, optional
-        The alphabet, or its size. By default it is the symbols seen, sorted.
+        Only for ``"categorical"``: the alphabet, or its size. By default, the symbols seen, sorted.
     rng : int or numpy.random.Generator, optional
     covariance : {"diagonal", "full"}, optional
-        Only for Gaussians and mixtures. By default it is diagonal.
+        Only for ``"gaussian"`` and ``"mixture"``. By default it is diagonal.
     n_components : int, optional
-        Only for mixtures. By default there are two.
+        Only for ``"mixture"``. By default there are two.
     trainer : {"baum-welch", "ensemble", "path-counting", "viterbi"}
         Ensemble members all start from the winner, and share the pseudocount between them. For
         path counting it is `initial_val`.
@@ -60,6 +60,7 @@ def fit(
         How many starts there are. With one, it is plain k-means or equal segments.
     max_iter, tol
         For the last run, as in :func:`baum_welch`. Stopping at `max_iter` gives a warning.
+        Path counting takes neither.
     n_jobs : int, optional
         Workers for restarts and folds, as in joblib. By default threads are used where they pay.
         The result does not depend on it.
@@ -77,6 +78,7 @@ def fit(
     (array([0, 1, 1]), True)
     """
     plan = Plan(n_states, topology, trainer, pseudocount, restarts, max_iter, tol)
+    plan.refuse_idle_stopping(Plan.tol)
     result = plan.run(observe(data, emission, symbols, covariance, n_components), rng, n_jobs)
     if plan.stopped_early(result):
         warn_at_cap("The fit", max_iter)

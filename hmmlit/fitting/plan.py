@@ -1,7 +1,7 @@
 """The steps of a fit: starts, a race between them, the smoothing, the last run, an order."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, TypedDict
 
 import numpy as np
 
@@ -13,10 +13,22 @@ from hmmlit.fitting.restarts import leaders, race
 from hmmlit.fitting.smoothing import USUAL, choose_pseudocounts
 from hmmlit.fitting.starts import starting_models
 from hmmlit.fitting.summary import Fit
-from hmmlit.fitting.trainers import TRAINERS, alike, finish, scaled
+from hmmlit.fitting.trainers import Trainer, alike, finish, scaled
 from hmmlit.limits import MAX_CELLS, MAX_STATES, require_at_most
 from hmmlit.model import Seed
-from hmmlit.topology import resolve
+from hmmlit.topology import TopologyLike, resolve
+
+Auto = Literal["auto"]
+Smoothing = float | Pseudocounts | Auto
+
+
+class Options(TypedDict, total=False):
+    """The settings that `compare` passes on to every fit."""
+
+    pseudocount: Smoothing
+    restarts: int
+    max_iter: int
+    tol: float
 
 
 @dataclass(eq=False)
@@ -24,9 +36,9 @@ class Plan:
     """The settings of :func:`fit`, checked once and then run on any data."""
 
     n_states: int
-    topology: Any = "ergodic"
-    trainer: str = "baum-welch"
-    pseudocount: float | Pseudocounts | str = "auto"
+    topology: TopologyLike = "ergodic"
+    trainer: Trainer = "baum-welch"
+    pseudocount: Smoothing = "auto"
     restarts: int = 10
     max_iter: int = 1000
     tol: float = 1e-6
@@ -37,7 +49,7 @@ class Plan:
         self.restarts = whole_number(self.restarts, "restarts")
         self._require_parameters(0)
         self.masks = resolve(self.topology, self.n_states)
-        one_of(self.trainer, "trainer", TRAINERS)
+        one_of(self.trainer, "trainer", Trainer)
         self.given = _checked(self.pseudocount)
         if self.given and not self.given.transition and self.trainer == "path-counting":
             raise ValueError("path counting needs a pseudocount above 0 to seed its counters")
@@ -48,6 +60,16 @@ class Plan:
     def n_updates(self) -> int:
         """Roughly how many updates a run makes in all."""
         return 50 + 50 * (self.restarts - 1) + 200 * (self.given is None)
+
+    def refuse_idle_stopping(self, usual_tol: float) -> None:
+        """Refuse a stopping rule, other than the caller's default, that nothing would read."""
+        if self.trainer == "path-counting" and (self.max_iter, self.tol) != (
+            Plan.max_iter,
+            usual_tol,
+        ):
+            raise ValueError(
+                "max_iter and tol are not for path counting, which has no stopping rule"
+            )
 
     def stopped_early(self, result: Fit) -> bool:
         """Say whether to warn of the iteration cap, as an ensemble does by itself."""
@@ -107,9 +129,9 @@ class Plan:
         )
 
 
-def _checked(pseudocount: Any) -> Pseudocounts | None:
+def _checked(pseudocount: Smoothing) -> Pseudocounts | None:
     if isinstance(pseudocount, str):
-        one_of(pseudocount, "a pseudocount that is not a number", ["auto"])
+        one_of(pseudocount, "a pseudocount that is not a number", Auto)
         return None
     parts = pseudocount if isinstance(pseudocount, Pseudocounts) else alike(pseudocount)
     return Pseudocounts(*(non_negative(part, "pseudocount") for part in parts))

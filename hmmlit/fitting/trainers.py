@@ -1,6 +1,7 @@
 """The book's trainers behind one signature, each finishing what the restarts began."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from hmmlit.training.ensemble import ensemble_average
 from hmmlit.training.path_counting import viterbi_path_counting
 from hmmlit.training.result import TrainingResult
 
-TRAINERS = ("baum-welch", "ensemble", "path-counting", "viterbi")
+Trainer = Literal["baum-welch", "ensemble", "path-counting", "viterbi"]
 VARIANCE_FLOOR = 1e-6  # as a share of the data's noise variance, so units play no part
 
 
@@ -50,7 +51,7 @@ def improve(
 
 
 def finish(
-    trainer: str,
+    trainer: Trainer,
     pilot: HMM,
     observed: Encoded,
     pseudocount: Pseudocounts,

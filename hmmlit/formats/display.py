@@ -1,8 +1,7 @@
 """A model as labelled HTML tables, for notebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from html import escape
-from typing import Any
 
 import numpy as np
 
@@ -39,7 +38,9 @@ def model_html(model: HMM) -> str:
     )
 
 
-def _table(title: str, values: np.ndarray, rows: Sequence[Any], columns: Sequence[Any]) -> str:
+def _table(
+    title: str, values: np.ndarray, rows: Sequence[Hashable], columns: Sequence[Hashable]
+) -> str:
     shown = values.reshape(len(rows), len(columns))[:MOST_SHOWN, :MOST_SHOWN]
     if shown.size < values.size:
         title += f" ({len(shown)} × {shown.shape[1]} of {len(rows):,} × {len(columns):,})"
@@ -57,6 +58,6 @@ def _table(title: str, values: np.ndarray, rows: Sequence[Any], columns: Sequenc
     )
 
 
-def _label(label: Any) -> str:
+def _label(label: Hashable) -> str:
     text = str(label)
     return f"<th>{escape(text if len(text) <= LONGEST_LABEL else text[:LONGEST_LABEL] + '…')}</th>"

@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -111,7 +111,7 @@ def load(path: str | os.PathLike[str], families: Iterable[type[Emission]] = ()) 
         raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def _model(fields: dict[str, Any], families: dict[str, Any]) -> HMM:
+def _model(fields: dict[str, Any], families: dict[str, type[Emission]]) -> HMM:
     _require(fields, _FIELDS, "the model")
     if repr(fields["version"]) != repr(VERSION) or not isinstance(fields["family"], str):
         raise ValueError('"version" or "family" is not valid')
@@ -150,19 +150,19 @@ def _numbers(fields: dict[str, Any], name: str) -> np.ndarray:
     return array.astype(float)
 
 
-def _labels(fields: dict[str, Any], name: str) -> tuple[Any, ...]:
+def _labels(fields: dict[str, Any], name: str) -> tuple[Hashable, ...]:
     if not isinstance(fields[name], list):
         raise ValueError(f'"{name}" must be a list of labels')
-    return _hashable(fields[name])
+    return tuple(map(_hashable, fields[name]))
 
 
-def _hashable(label: Any) -> Any:
+def _hashable(label: object) -> object:
     if isinstance(label, float) and not np.isfinite(label):
         raise ValueError(f"{label} cannot be a label")
     return tuple(map(_hashable, label)) if isinstance(label, list) else label
 
 
-def _plain(label: Any) -> Any:
+def _plain(label: object) -> object:
     """Return labels as JSON values, refusing any that would come back as something else."""
     if isinstance(label, tuple):
         return list(map(_plain, label))

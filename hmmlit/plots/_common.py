@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
+from hmmlit.data.encoded import Data
 from hmmlit.data.sequences import Sequences
 from hmmlit.model import HMM, leaders, read_for
 from hmmlit.plots.theme import PALETTE
@@ -64,11 +65,11 @@ def tint(colours: Array, strength: ArrayLike) -> Array:
     return 1 - np.asarray(strength) * (1 - colours)
 
 
-def one_sequence(model: HMM, data: Any) -> tuple[Sequences, Array]:
+def one_sequence(model: HMM, data: Data) -> tuple[Sequences, Array]:
     """Return the one sequence, and its values or symbols' codes (T, D), with NaN where missing."""
     encoded = read_for(model, data)
     if len(encoded) != 1:
-        raise ValueError(f"this plot shows one sequence, not {len(encoded)}: pass data[k]")
+        raise ValueError(f"this plot shows one sequence, not {len(encoded)}: pass data[[k]]")
     return encoded.sequences, encoded.numbers
 
 

@@ -1,6 +1,6 @@
 """Did the fit settle, and does the model behave like the data?"""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-import hmmlit as hl
-from hmmlit.checks import whole_number
-from hmmlit.data.encoded import Encoded
+from hmmlit import theory
+from hmmlit.checks import only_for, whole_number
+from hmmlit.data.encoded import Data, Encoded
 from hmmlit.data.sequences import Sequences, adopt
 from hmmlit.model import HMM, Seed, read_for
 from hmmlit.plots._common import axes, group_label, groups, state_colours
@@ -49,8 +49,8 @@ def history(result: TrainingResult, ax: Axes | None = None, **style: Any) -> Axe
 
 def durations(
     model: HMM,
-    data: Any = None,
-    states: Sequence[Any] | None = None,
+    data: Data | None = None,
+    states: Sequence[Hashable] | None = None,
     max_duration: int = 30,
     ax: Axes | None = None,
     *,
@@ -94,9 +94,11 @@ def durations(
         if not sets:
             raise ValueError("no state of this model can be left, so no stay ever ends")
     else:
-        sets = [hl.theory.durations.state_positions(model, states)]
+        sets = [theory.durations.state_positions(model, states)]
     paths = None
-    if data is not None:
+    if data is None:
+        only_for("drawing the paths of data=", rng=rng)
+    else:
         drawn = model.sample_paths(read_for(model, data).sequences, 1, rng)
         paths = Sequences(path[0] for path in drawn)
 
@@ -104,9 +106,9 @@ def durations(
     lengths, curves = np.arange(1, max_duration + 1), []
     for members in sets:
         colour, names = colours[members[0]], [model.states[i] for i in members]
-        curves += ax.plot(lengths, hl.theory.duration_pmf(model, names, max_duration), color=colour)
+        curves += ax.plot(lengths, theory.duration_pmf(model, names, max_duration), color=colour)
         if paths is not None and np.isin(paths.values, members).any():
-            seen = hl.theory.empirical_duration_pmf(paths, members, max_duration)
+            seen = theory.empirical_duration_pmf(paths, members, max_duration)
             ax.plot(lengths, seen, "o", color=colour, ms=4, clip_on=False)
     labels = [group_label(model, members) for members in sets]
     if paths is not None:
@@ -118,7 +120,11 @@ def durations(
 
 
 def autocorrelation(
-    model: HMM, data: Any = None, max_lag: int = 20, feature: int = 0, ax: Axes | None = None
+    model: HMM,
+    data: Data | None = None,
+    max_lag: int = 20,
+    feature: int = 0,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the autocorrelation that the model implies, and that in the data with 95% intervals.
 
@@ -149,12 +155,12 @@ def autocorrelation(
     whole_number(max_lag, "max_lag")
     if data is None:
         lags = np.arange(max_lag + 1)
-        exact = hl.theory.autocovariance(model, lags)
+        exact = theory.autocovariance(model, lags)
     else:
         sequences = read_for(model, data)
         lags = np.arange(min(max_lag + 1, sequences.lengths.max()))
-        laws = [hl.theory.pair_law(model, sequences.lengths, h) for h in range(len(lags))]
-        exact = np.concatenate([hl.theory.autocovariance(model, [h], laws[h]) for h in lags])
+        laws = [theory.pair_law(model, sequences.lengths, h) for h in range(len(lags))]
+        exact = np.concatenate([theory.autocovariance(model, [h], laws[h]) for h in lags])
     if not 0 <= feature < exact.shape[1]:
         raise ValueError(f"feature={feature} is not among the model's {exact.shape[1]}")
     exact = exact[:, feature, feature]
@@ -164,7 +170,7 @@ def autocorrelation(
     ax = axes(ax)
     ax.plot(lags[1:], exact[1:] / exact[0], color=PALETTE[0], label="Model")
     if data is not None:
-        estimate = hl.theory.estimate_autocovariance(_signal(sequences, feature), lags)
+        estimate = theory.estimate_autocovariance(_signal(sequences, feature), lags)
         value, error = (part[:, 0, 0] for part in estimate)
         if value[0] > 0:
             value, error = value[1:] / value[0], 1.96 * error[1:] / value[0]

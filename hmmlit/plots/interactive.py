@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
@@ -74,7 +74,7 @@ class Slider:
         )
 
 
-def _default_text(value: Any) -> str:
+def _default_text(value: object) -> str:
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 

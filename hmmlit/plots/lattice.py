@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
+from hmmlit.data.encoded import Data
 from hmmlit.model import HMM
 from hmmlit.plots._common import (
     Array,
@@ -25,7 +26,7 @@ MAX_STATES, MAX_STEPS = 40, 60
 
 def trellis(
     model: HMM,
-    data: Any,
+    data: Data,
     ax: Axes | None = None,
     *,
     values: ArrayLike | None = None,

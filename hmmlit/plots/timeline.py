@@ -1,13 +1,17 @@
 """One sequence over time, above what a model infers from it."""
 
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from numpy.typing import ArrayLike
 
+from hmmlit.data.encoded import Data
+from hmmlit.data.sequences import Sequences
 from hmmlit.model import HMM
 from hmmlit.plots._common import (
     Array,
@@ -23,19 +27,21 @@ from hmmlit.plots._common import (
     tint,
 )
 from hmmlit.plots.theme import INK, PALETTE
+from hmmlit.tables.dates import read_times
 
 MOST_COLUMNS = 1000
+_SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def sequence(
     model: HMM,
-    data: Any,
+    data: Data,
     ax: Axes | None = None,
     *,
     paths: Mapping[str, ArrayLike] | None = None,
     window: slice = slice(None),
     feature: int = 0,
-    first_step: int = 1,
+    first_step: int | None = None,
 ) -> Axes:
     """Draw the observations, the Viterbi path as a strip, and the posterior as stacked shares.
 
@@ -46,7 +52,9 @@ def sequence(
     ----------
     model : HMM
     data : sequence
-        One sequence of T steps. Missing steps leave a gap among the observations.
+        One sequence of T steps. Missing steps leave a gap among the observations. The x axis is
+        the index of a Series or DataFrame, or the ``time`` column of a table, if that holds dates,
+        durations or numbers in order. Pick a table's sequence k as ``data[[k]]`` to keep its times.
     ax : Axes, optional
         Its y coordinate is the observation's value, or the symbol's position in the alphabet.
     paths : mapping of str to array_like of shape (T,), optional
@@ -56,7 +64,8 @@ def sequence(
     feature : int, optional
         Which column to show, when observations are vectors.
     first_step : int, optional
-        The number written under the sequence's first step, such as its year.
+        The number written under the sequence's first step, such as its year. The axis then counts
+        steps, as it does from 1 for data without times.
 
     Returns
     -------
@@ -77,11 +86,14 @@ def sequence(
         paths = {"Viterbi": model.viterbi(one)[0][0]}
     strips = [state_path(model, path, len(observed))[window] for path in paths.values()]
     cuts = np.linspace(0, len(steps), min(len(steps), MOST_COLUMNS) + 1).round().astype(int)
-    edges = first_step + steps.start + cuts - 0.5
 
     ax = axes(ax)
+    x = _time_axis(ax, _times(data, one, first_step))
+    # A step reaches halfway to each of its neighbours.
+    around = np.pad(x, 1, "reflect", reflect_type="odd") if len(x) > 1 else x + np.arange(-1, 2)
+    edges = ((around[:-1] + around[1:]) / 2)[steps.start + cuts]
     low, high, positions, labels = _scale(model, observed[window, feature])
-    _draw_observations(ax, observed[window, feature], cuts, edges, (low, high))
+    _draw_observations(ax, x[window], observed[window, feature], cuts, edges, (low, high))
     unit, colours = high - low, state_colours(model)
     top = low - 0.08 * unit
     for name, strip in zip(paths, strips, strict=True):
@@ -97,9 +109,51 @@ def sequence(
     ax.set_yticks([*positions, (top + bottom) / 2], [*labels, "Posterior"])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_bounds(low, high)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    ax.set(xlim=(edges[0], edges[-1]), ylim=(bottom, high), xlabel="Step")
+    ax.set(xlim=(edges[0], edges[-1]), ylim=(bottom, high))
     return ax
+
+
+def _times(data: Data, one: Sequences, first_step: int | None) -> pd.Series:
+    """Give each step's time, which is missing in a filled gap; or else its number."""
+    times = None
+    if one.rows and one.rows.times is not None:
+        times = pd.Series(one.rows.times).reindex(one.rows.positions)
+    elif isinstance(data, pd.Series | pd.DataFrame) and data.index.nlevels == 1:
+        is_default = data.index.name is None and data.index.equals(pd.RangeIndex(len(data)))
+        if not is_default and not getattr(data.index, "ordered", False):
+            with suppress(ValueError):  # labels that are not times
+                times = read_times(pd.Series(data.index), None, None)
+    if first_step is None and times is not None and times.notna().iloc[[0, -1]].all():
+        known = pd.Index(times.dropna())
+        if known.is_unique and (known.is_monotonic_increasing or known.is_monotonic_decreasing):
+            return times
+    start = 1 if first_step is None else first_step
+    return pd.Series(start + np.arange(len(one.values)), name="Step")
+
+
+def _time_axis(ax: Axes, times: pd.Series) -> Array:
+    """Label the x axis, and give each step's place on it. Filled steps are spread evenly."""
+    known, label = times.dropna(), plain("Time" if times.name is None else times.name)
+    if times.dtype.kind == "M":
+        x, zone = dates.date2num(known.to_numpy("datetime64[us]")), known.dt.tz
+        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=9)
+        ax.xaxis_date(zone)
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
+    else:
+        if times.dtype.kind == "m":
+            seconds = known.dt.total_seconds()
+            unit = next(
+                (u for u, size in _SECONDS.items() if np.ptp(seconds) >= 3 * size), "seconds"
+            )
+            known, label = seconds / _SECONDS[unit], f"{label} ({unit})"
+        x = known.to_numpy(float)
+        ax.xaxis.set_major_locator(
+            MaxNLocator("auto", integer=not (x % 1).any(), steps=[1, 2, 5, 10])
+        )
+        ax.xaxis.set_major_formatter(ScalarFormatter(useOffset=False))
+    ax.set_xlabel(label)
+    return np.interp(np.arange(len(times)), np.flatnonzero(times.notna()), x)
 
 
 def _scale(model: HMM, values: Array) -> tuple[float, float, list[float], list[str]]:
@@ -116,11 +170,11 @@ def _scale(model: HMM, values: Array) -> tuple[float, float, list[float], list[s
 
 
 def _draw_observations(
-    ax: Axes, values: Array, cuts: Array, edges: Array, span: tuple[float, float]
+    ax: Axes, x: Array, values: Array, cuts: Array, edges: Array, span: tuple[float, float]
 ) -> None:
     if len(values) <= MOST_COLUMNS:
         size = float(np.clip(40 / np.sqrt(len(values)), 1.5, 6))
-        ax.plot(edges[1:] - 0.5, values, "o-", color="0.8", lw=0.8, ms=size, mfc=INK, mew=0)
+        ax.plot(x, values, "o-", color="0.8", lw=0.8, ms=size, mfc=INK, mew=0)
         return
     seen = np.flatnonzero(~np.isnan(values))
     levels = np.linspace(*span, 41)

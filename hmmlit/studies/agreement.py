@@ -2,16 +2,18 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-import hmmlit as hl
+from hmmlit.checks import one_of
 from hmmlit.studies.intervals import Interval, mean_interval, paired_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Statistic = Literal["mean", "std"]
 
 __all__ = ["NAMES", "beside", "printed_and_ours", "same_order"]
 
@@ -20,7 +22,11 @@ NAMES = {"baum-welch": "Baum-Welch", "ensemble": "the ensemble", "path-counting"
 
 
 def beside(
-    frame: pd.DataFrame, printed: pd.Series, n: int, value: str = "quality", statistic: str = "mean"
+    frame: pd.DataFrame,
+    printed: pd.Series,
+    n: int,
+    value: str = "quality",
+    statistic: Statistic = "mean",
 ) -> pd.DataFrame:
     """Set printed values beside the central 95% of what ``n`` of our trials would print.
 
@@ -48,8 +54,7 @@ def beside(
     >>> beside(frame, pd.Series({"ensemble": 90}), n=5)["inside"].item()
     False
     """
-    if statistic not in ("mean", "std"):
-        raise ValueError(f"statistic must be 'mean' or 'std', not {statistic!r}")
+    one_of(statistic, "statistic", Statistic)
     trials = frame.pivot(index="trial", columns="method", values=value)[printed.index]
     # Always the same resamples, so that the result depends on the arguments alone.
     studies = trials.to_numpy()[np.random.default_rng(0).integers(len(trials), size=(20_000, n))]
@@ -88,12 +93,13 @@ def printed_and_ours(
     >>> [text.get_text() for text in ax.figure.legends[0].texts]
     ['Ours', "The paper's", '95% of our 5-trial studies']
     """
-    styles = hl.plots.STYLE
+    from hmmlit.plots.theme import STYLE  # late, so that a worker need not load matplotlib
+
     filled: dict[str, Any] = {"linestyle": "", "markersize": 7}
-    hollow = filled | {"markerfacecolor": "white", "markeredgewidth": 1.4}
+    hollow: dict[str, Any] = filled | {"markerfacecolor": "white", "markeredgewidth": 1.4}
     band: dict[str, Any] = {"linewidth": 10, "alpha": 0.25, "solid_capstyle": "butt"}
     for y, (method, row) in enumerate(table.iterrows()):
-        colour, marker = styles[str(method)]["color"], styles[str(method)]["marker"]
+        colour, marker = STYLE[str(method)]["color"], STYLE[str(method)]["marker"]
         ax.plot([row.low, row.high], [y, y], color=colour, **band)
         ax.plot(row.ours.mean, y, color=colour, marker=marker, **filled)
         ax.plot(row.paper, y - 0.3, color=colour, marker=marker, **hollow)
@@ -102,8 +108,9 @@ def printed_and_ours(
     ax.plot([], [], color="0.3", label=f"95% of our {table['n'].iloc[0]}-trial studies", **band)
     for method, x in (baselines or {}).items():
         dashes = (1, 1.5) if method == "iid" else (4, 2)
-        ax.axvline(x, **styles[method] | {"marker": "", "dashes": dashes}, linewidth=1.2, zorder=0)
-    ax.set_yticks(range(len(table)), [styles[method]["label"] for method in table.index])
+        style: dict[str, Any] = STYLE[method] | {"marker": "", "dashes": dashes}
+        ax.axvline(x, **style, linewidth=1.2, zorder=0)
+    ax.set_yticks(range(len(table)), [STYLE[method]["label"] for method in table.index])
     ax.set_ylim(len(table) - 0.5, -0.7)
     if not ax.figure.legends:
         ax.figure.legend(loc="outside upper center", ncols=5, columnspacing=1.2, handletextpad=0.5)

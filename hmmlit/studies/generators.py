@@ -1,6 +1,7 @@
 """Ways to draw the true model of a trial, which Davis and Lovell describe only as random."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -118,7 +119,8 @@ def calibrated(
 
 
 #: The generators, under the names that a ``Setting`` accepts.
-GENERATORS: dict[str, Callable[..., HMM]] = {
+GeneratorName = Literal["calibrated", "uniform", "dirichlet"]
+GENERATORS: dict[GeneratorName, Callable[..., HMM]] = {
     "calibrated": calibrated,
     "uniform": uniform,
     "dirichlet": dirichlet,

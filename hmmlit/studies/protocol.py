@@ -23,10 +23,17 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-import hmmlit as hl
+from hmmlit.data.sequences import Sequences
 from hmmlit.emissions.prior import uniform_rows
+from hmmlit.model import HMM
 from hmmlit.studies.generators import GENERATORS
 from hmmlit.studies.setting import Setting
+from hmmlit.topology import resolve
+from hmmlit.training.baum_welch import baum_welch as pooled_baum_welch
+from hmmlit.training.ensemble import ensemble_average
+from hmmlit.training.path_counting import viterbi_path_counting
+from hmmlit.training.random_models import random_model
+from hmmlit.training.result import ConvergenceWarning, TrainingResult
 
 __all__ = [
     "TRAINERS",
@@ -57,18 +64,18 @@ class Draw(NamedTuple):
     (6, 2)
     """
 
-    truth: hl.HMM
-    start: hl.HMM
-    train: hl.Sequences
-    test: hl.Sequences
+    truth: HMM
+    start: HMM
+    train: Sequences
+    test: Sequences
 
 
-Trainer = Callable[[hl.HMM, hl.Sequences, Generator, Setting], hl.TrainingResult]
+Trainer = Callable[[HMM, Sequences, Generator, Setting], TrainingResult]
 
 
 def baum_welch(
-    start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
-) -> hl.TrainingResult:
+    start: HMM, train: Sequences, rng: Generator, setting: Setting, **options: Any
+) -> TrainingResult:
     """Run Rabiner's method, :func:`hmmlit.baum_welch`, with the setting's stopping rule.
 
     Parameters
@@ -89,12 +96,12 @@ def baum_welch(
     >>> baum_welch(start, train, rng, setting, max_iter=4, rtol=0).passes
     8
     """
-    return hl.baum_welch(start, train, **setting.stopping | options)
+    return pooled_baum_welch(start, train, **setting.stopping | options)
 
 
 def ensemble(
-    start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
-) -> hl.TrainingResult:
+    start: HMM, train: Sequences, rng: Generator, setting: Setting, **options: Any
+) -> TrainingResult:
     """Run :func:`hmmlit.ensemble_average` with the setting's stopping rule and ``unvisited``.
 
     Parameters
@@ -116,12 +123,12 @@ def ensemble(
     (3, 4)
     """
     choices: dict[str, Any] = setting.stopping | {"unvisited": setting.unvisited}
-    return hl.ensemble_average(start, train, rng=rng, **choices | options)
+    return ensemble_average(start, train, rng=rng, **choices | options)
 
 
 def path_counting(
-    start: hl.HMM, train: hl.Sequences, rng: Generator, setting: Setting, **options: Any
-) -> hl.TrainingResult:
+    start: HMM, train: Sequences, rng: Generator, setting: Setting, **options: Any
+) -> TrainingResult:
     """Run :func:`hmmlit.viterbi_path_counting` with the setting's ``count_first_twice``.
 
     Parameters
@@ -143,7 +150,7 @@ def path_counting(
     3
     """
     choices: dict[str, Any] = {"count_first_twice": setting.count_first_twice}
-    return hl.viterbi_path_counting(start, train, rng=rng, **choices | options)
+    return viterbi_path_counting(start, train, rng=rng, **choices | options)
 
 
 #: The paper's three trainers, under the names that ``hmmlit.plots.STYLE`` uses.
@@ -177,23 +184,23 @@ def draw(rng: Generator, setting: Setting) -> Draw:
     """
     n_distinct = setting.n_distinct or setting.n_train
     n_test = setting.n_test or setting.n_train
-    topology = hl.topology.resolve(setting.topology, setting.n_states)
+    topology = resolve(setting.topology, setting.n_states)
     generator = setting.generator if callable(setting.generator) else GENERATORS[setting.generator]
     truth = generator(topology, setting.n_symbols, rng)
     sequences, _ = truth.sample(setting.length, n_test + n_distinct, rng)
     train = sequences[n_test + np.arange(setting.n_train) % n_distinct]
     if setting.start_topology is not None:
-        topology = hl.topology.resolve(setting.start_topology, setting.n_states)
-    return Draw(truth, hl.random_model(topology, setting.n_symbols, rng), train, sequences[:n_test])
+        topology = resolve(setting.start_topology, setting.n_states)
+    return Draw(truth, random_model(topology, setting.n_symbols, rng), train, sequences[:n_test])
 
 
 def train_all(
-    start: hl.HMM,
-    train: hl.Sequences,
+    start: HMM,
+    train: Sequences,
     rng: Generator,
     setting: Setting,
     trainers: Mapping[str, Trainer] = TRAINERS,
-) -> dict[str, hl.TrainingResult]:
+) -> dict[str, TrainingResult]:
     """Run each trainer on the training set. The cap on iterations is part of the stopping rule.
 
     Parameters
@@ -220,11 +227,11 @@ def train_all(
     >>> list(train_all(start, train, rng, setting, trainers))
     ['baum-welch', 'ensemble', 'path-counting', 'smoothed']
     """
-    with warnings.catch_warnings(action="ignore", category=hl.ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return {name: fit(start, train, rng, setting) for name, fit in trainers.items()}
 
 
-def floored(model: hl.HMM, floor: float, start: hl.HMM) -> hl.HMM:
+def floored(model: HMM, floor: float, start: HMM) -> HMM:
     """Raise each probability that ``start`` allows to at least ``floor``, then renormalise.
 
     Parameters
@@ -259,7 +266,7 @@ def floored(model: hl.HMM, floor: float, start: hl.HMM) -> hl.HMM:
     )
 
 
-def quality(model: hl.HMM, test: hl.Sequences) -> float:
+def quality(model: HMM, test: Sequences) -> float:
     """Return the paper's model quality: the log-probability of the whole test set.
 
     Parameters

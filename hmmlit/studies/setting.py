@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hmmlit.checks import one_of
 from hmmlit.model import HMM
-from hmmlit.studies.generators import GENERATORS
+from hmmlit.studies.generators import GeneratorName
+from hmmlit.topology import TopologyName
+from hmmlit.training.ensemble import Unvisited
 
 __all__ = ["Setting", "grid"]
 
@@ -57,19 +60,19 @@ class Setting:
     n_train: int
     n_distinct: int | None = None
     n_test: int | None = None
-    generator: str | Callable[..., HMM] = "calibrated"
-    topology: str = "left-right"
-    start_topology: str | None = None
+    generator: GeneratorName | Callable[..., HMM] = "calibrated"
+    topology: TopologyName = "left-right"
+    start_topology: TopologyName | None = None
     floor: float = 1e-3
     max_iter: int = 100
     tol: float = 0.0
     rtol: float = 1e-4
-    unvisited: str = "keep"
+    unvisited: Unvisited = "keep"
     count_first_twice: bool = False
 
     def __post_init__(self) -> None:
-        if not callable(self.generator) and self.generator not in GENERATORS:
-            raise ValueError(f"generator must be one of {list(GENERATORS)}, not {self.generator!r}")
+        if not callable(self.generator):
+            one_of(self.generator, "generator", GeneratorName)
         if self.n_distinct is not None and not 1 <= self.n_distinct <= self.n_train:
             raise ValueError(
                 f"n_distinct must be from 1 to n_train = {self.n_train}, not {self.n_distinct}"

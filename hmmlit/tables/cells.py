@@ -6,7 +6,7 @@ Work is done once for each distinct cell, not once for each row.
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +50,7 @@ class Cells:
         values = pd.api.extensions.take(meanings, self.codes, allow_fill=True)
         return pd.Series(values, self.column.index, values.dtype, self.column.name)
 
-    def cite(self, k: Any) -> str:
+    def cite(self, k: int | np.integer) -> str:
         """Name the k-th distinct text and the first place where it stands."""
         return f"{self.texts[k]!r} ({place(self.column, np.argmax(self.codes == k))})"
 
@@ -65,9 +65,9 @@ class Cells:
             ) from None
 
 
-def place(column: pd.Series, position: Any) -> str:
+def place(column: pd.Series, position: int | np.integer) -> str:
     """Say where a cell is, by the table's own row label."""
-    return f"column {column.name!r}, row {column.index[position]}"
+    return f"column {column.name!r}, row {column.index[int(position)]}"
 
 
 def is_text(column: pd.Series) -> bool:
@@ -77,7 +77,7 @@ def is_text(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column) in ("string", "mixed", "mixed-integer")
 
 
-def tidy(text: Any) -> str:
+def tidy(text: object) -> str:
     """Remove the differences that a reader cannot see: spacing and the encoding of accents."""
     return " ".join(unicodedata.normalize("NFC", str(text)).replace("\u200b", "").split())
 
@@ -109,8 +109,8 @@ def read_labels(cells: Cells, merge_spellings: bool) -> pd.Series:
 
 def read_values(
     column: pd.Series,
-    symbols: Sequence[Any] | None,
-    missing: Sequence[Any] | None,
+    symbols: Sequence[Hashable] | None,
+    missing: Sequence[Hashable] | None,
     decimal: str | None,
     merge_spellings: bool,
 ) -> pd.Series:
@@ -137,7 +137,7 @@ def read_values(
 
 
 def _declared(
-    cells: Cells, symbols: Sequence[Any], merge_spellings: bool, decimal: str | None
+    cells: Cells, symbols: Sequence[Hashable], merge_spellings: bool, decimal: str | None
 ) -> pd.Series:
     """Match each cell to a symbol: by its spelling, else in another spelling, else by value."""
     exact = {tidy(symbol): symbol for symbol in symbols}

@@ -3,13 +3,14 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import TextIO, Unpack, cast
 
 import pandas as pd
 
+from hmmlit.checks import only_for
 from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells
-from hmmlit.tables.frames import Columns, from_frame, listed, matching
+from hmmlit.tables.frames import Columns, Options, from_frame, listed, matching
 from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_long, split
 from hmmlit.tables.numbers import AmbiguousNumber, parse_numbers
 from hmmlit.tables.wide_form import read_wide
@@ -24,8 +25,8 @@ def read_csv(
     columns: list[str] | None = None,
     skip_rows: int | None = None,
     sep: str | None = None,
-    encoding: str = "utf-8-sig",
-    **options: Any,
+    encoding: str | None = None,
+    **options: Unpack[Options],
 ) -> Sequences:
     """Read sequences from a CSV file. What could be read in two ways is refused, with the fix.
 
@@ -42,8 +43,8 @@ def read_csv(
     sep : str, optional
         The separator, if it is not a comma, semicolon, tab or bar. With one sequence a row,
         ``""`` makes each character a symbol.
-    encoding : str
-        Such as ``"cp1252"`` or ``"utf-16"``. The default is UTF-8, with or without a mark.
+    encoding : str, optional
+        For a path, such as ``"cp1252"`` or ``"utf-16"``. By default UTF-8, with or without a mark.
     **options
         ``step``, ``symbols``, ``missing``, ``merge_spellings``, ``decimal`` and ``date_format``,
         as for :func:`from_frame`.
@@ -69,7 +70,9 @@ def read_csv(
             "time= goes with value= (one observation a row), and columns= goes without it "
             "(one sequence a row)"
         )
-    text = _read_text(path, encoding)
+    if not isinstance(path, str | PathLike):
+        only_for("a path: an open file has its own", encoding=encoding)
+    text = _read_text(path, encoding or "utf-8-sig")
     top = text.split("\n", (skip_rows or 0) + HEADER_ROWS)[: (skip_rows or 0) + HEADER_ROWS]
     wanted = listed(value) + listed(sequence) + listed(time) + listed(columns)
     first = skip_rows or 0
@@ -93,9 +96,9 @@ def read_csv(
         frame.isetitem(k, _plainly_typed(frame.iloc[:, k], options.get("decimal")).array)
     sequences = from_frame(frame, value, sequence, time, as_read=True, **options)
     # Messages number the rows as a spreadsheet does, and `decode` numbers them as pandas does.
-    rows, positions = cast(Rows, sequences.rows)
-    rows.index = pd.RangeIndex(len(rows))
-    return sequences[positions[sequences.offsets[:-1]].argsort()] if is_wide else sequences
+    rows = cast(Rows, sequences.rows)
+    rows._frame.index = pd.RangeIndex(len(frame))
+    return sequences[rows.positions[sequences.offsets[:-1]].argsort()] if is_wide else sequences
 
 
 def _read_text(path: str | PathLike[str] | TextIO, encoding: str) -> str:

@@ -1,18 +1,15 @@
 """Decoded states beside the user's own rows."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
 
+from hmmlit.data.encoded import Data
 from hmmlit.data.forms import as_sequences
 from hmmlit.data.sequences import Sequences
-
-if TYPE_CHECKING:
-    from hmmlit.model import HMM
+from hmmlit.model import HMM
 
 
-def decode(model: "HMM", data: Any) -> pd.DataFrame:
+def decode(model: HMM, data: Data, *, filtered: bool = False) -> pd.DataFrame:
     """Return the rows of the data with the most probable path and the posterior of each state.
 
     Parameters
@@ -21,13 +18,15 @@ def decode(model: "HMM", data: Any) -> pd.DataFrame:
     data : one sequence or many
         Data from a table, Series or DataFrame come back as those rows, in their order and
         with their index. A gap that ``step=`` filled informs the result but has no row.
+    filtered : bool
+        Whether to add each state's probability given only the steps up to its own.
 
     Returns
     -------
     DataFrame
         The data's columns, then ``state`` (the Viterbi path, in the model's state names) and
-        ``P(name)`` for each state. Where the data already have such a column, all the new
-        ones start with ``decoded_``.
+        ``P(name)`` for each state, then any ``filtered P(name)``. Where the data already have
+        such a column, all the new ones start with ``decoded_``.
 
     Examples
     --------
@@ -37,6 +36,8 @@ def decode(model: "HMM", data: Any) -> pd.DataFrame:
     0     0   fine  well     0.94    0.06
     1     1  cough   ill     0.49    0.51
     2     2  fever   ill     0.28    0.72
+    >>> decode(hl.examples.diary_model(), ["cough"], filtered=True).columns[-1]
+    'filtered P(ill)'
     """
     symbols = model.emission.symbols
     sequences, many = as_sequences(data, symbols, symbols is None, model.emission.n_features)
@@ -46,15 +47,19 @@ def decode(model: "HMM", data: Any) -> pd.DataFrame:
     table = rows.iloc[positions[steps]].copy(deep=False)
 
     names = ["state", *(f"P({state})" for state in model.states)]
+    laws = model.posterior(sequences).values
+    if filtered:
+        names += [f"filtered {name}" for name in names[1:]]
+        laws = np.hstack([laws, model.filter(sequences).values])
     while table.columns.isin(names).any():
         names = [f"decoded_{name}" for name in names]
     path = model.viterbi(sequences).path.values
-    decoded = pd.DataFrame(model.posterior(sequences).values[steps], table.index, names[1:])
+    decoded = pd.DataFrame(laws[steps], table.index, names[1:])
     decoded.insert(0, names[0], pd.Index(model.states, tupleize_cols=False)[path[steps]])
     return pd.concat([table, decoded], axis=1)
 
 
-def _rows(data: Any, sequences: Sequences, many: bool) -> tuple[pd.DataFrame, np.ndarray]:
+def _rows(data: Data, sequences: Sequences, many: bool) -> tuple[pd.DataFrame, np.ndarray]:
     """Return a table of the data, and the position in it of each step."""
     if sequences.rows is not None:
         return sequences.rows.frame, sequences.rows.positions

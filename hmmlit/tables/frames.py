@@ -1,18 +1,31 @@
 """From a table with one observation a row to sequences."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from hmmlit.checks import one_of, only_for
 from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.limits import MAX_FILLED, require_at_most
 from hmmlit.tables.cells import Cells, is_text, place, read_labels, read_values, tidy
 from hmmlit.tables.dates import read_times
-from hmmlit.tables.steps import count_steps
+from hmmlit.tables.steps import Step, count_steps
 
 Columns = Hashable | list[Any]
+Decimal = Literal[".", ","]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `from_frame` that other readers pass on to it."""
+
+    step: Step
+    symbols: Iterable[Hashable] | None
+    missing: Hashable | Iterable[Hashable]
+    merge_spellings: bool
+    decimal: Decimal | None
+    date_format: str | None
 
 
 def from_frame(
@@ -21,11 +34,11 @@ def from_frame(
     sequence: Columns = None,
     time: Hashable = None,
     *,
-    step: Any = None,
-    symbols: Iterable[Any] | None = None,
-    missing: Any = None,
+    step: Step = None,
+    symbols: Iterable[Hashable] | None = None,
+    missing: Hashable | Iterable[Hashable] = None,
     merge_spellings: bool = True,
-    decimal: str | None = None,
+    decimal: Decimal | None = None,
     date_format: str | None = None,
     as_read: bool = False,
 ) -> Sequences:
@@ -75,8 +88,10 @@ def from_frame(
         raise ValueError("the table has no rows" if listed(value) else "value names no column")
     if step is not None and time is None:
         raise ValueError("step needs a time column: pass time=")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    if time is None or find_column(frame, time).dtype.kind in "mM":
+        only_for("a time= column of dates that are held as text", date_format=date_format)
+    if decimal is not None:
+        one_of(decimal, "decimal", Decimal)
 
     alphabet = None if symbols is None else list(symbols)
     markers = None if missing is None else listed(missing)
@@ -87,13 +102,15 @@ def from_frame(
     ids, names = _identify(
         [find_column(frame, name) for name in listed(sequence)], len(frame), merge_spellings
     )
-    read = list(columns)
+    read, stamps = list(columns), None
     if time is None:
         order = np.argsort(ids, kind="stable")
         steps = np.ones(len(frame))
     else:
         times = _complete(read_times(find_column(frame, time), date_format, decimal))
         read.append(times)
+        is_rank = getattr(find_column(frame, time).dtype, "ordered", False)  # such as weekdays
+        stamps = None if is_rank else pd.Index(times, copy=True)
         order = np.argsort(times.array, kind="stable")
         order = order[np.argsort(ids[order], kind="stable")]
         steps = count_steps(times.iloc[order], np.diff(ids[order], prepend=-1) > 0, step)
@@ -111,7 +128,7 @@ def from_frame(
         np.bincount(ids[order], weights=steps).astype(np.int64),
         names=names,
         features=[column.name for column in columns],
-        rows=Rows(rows, positions),
+        rows=Rows(rows, positions, stamps),
     )
 
 
@@ -122,7 +139,7 @@ def listed(names: Any) -> list[Any]:
     return list(names) if pd.api.types.is_list_like(names) else [names]
 
 
-def matching(names: Iterable[Any], wanted: Any) -> list[int]:
+def matching(names: Iterable[Hashable], wanted: Hashable) -> list[int]:
     """Find a column by its exact name, or else whatever its case and spacing."""
     names = list(names)
     key = tidy(wanted).casefold()
@@ -157,7 +174,7 @@ def _complete(column: pd.Series) -> pd.Series:
 
 def _identify(
     columns: list[pd.Series], n_rows: int, merge_spellings: bool
-) -> tuple[np.ndarray, list[Any] | None]:
+) -> tuple[np.ndarray, list[Hashable] | None]:
     """Number the sequences in the order of their names, which no order of rows can change."""
     if not columns:
         return np.zeros(n_rows, np.int64), None

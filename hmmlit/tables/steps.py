@@ -1,5 +1,6 @@
 """From time stamps to steps: an HMM takes one step from each observation to the next."""
 
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
@@ -9,11 +10,14 @@ from pandas.tseries.frequencies import to_offset
 
 from hmmlit.tables.cells import place
 
+#: A string is a pandas frequency, or "ignore".
+Step = float | str | timedelta | np.timedelta64 | pd.offsets.BaseOffset | None
+
 #: Intervals this close count as equal: months, daylight saving and rounded stamps all are.
 TOLERANCE = 0.1
 
 
-def count_steps(times: pd.Series, starts: np.ndarray, step: Any) -> np.ndarray:
+def count_steps(times: pd.Series, starts: np.ndarray, step: Step) -> np.ndarray:
     """Return the number of steps from the row before to each row: over 1 across a gap.
 
     ``times`` is sorted within each sequence, and ``starts`` marks each sequence's first row.
@@ -22,7 +26,7 @@ def count_steps(times: pd.Series, starts: np.ndarray, step: Any) -> np.ndarray:
     steps = np.ones(len(times))
     intervals = pd.Index(times.array[later] - times.array[later - 1])
 
-    def pair(k: Any) -> str:
+    def pair(k: int | np.integer) -> str:
         i = later[k]
         return (
             f"{times.iloc[i - 1]} (row {times.index[i - 1]}) and {times.iloc[i]} "
@@ -80,7 +84,7 @@ def _in_steps(times: pd.Series, later: np.ndarray, intervals: Any, step: Any) ->
     return (period[later] - period[later - 1]) / size.n
 
 
-def _spell(interval: Any) -> str:
+def _spell(interval: float | pd.Timedelta) -> str:
     """Write an interval as the ``step`` argument that means it."""
     if not isinstance(interval, pd.Timedelta):
         return f"{interval:.10g}"

@@ -3,12 +3,13 @@
 A law is an array of shape (M,) * T that sums to one, as `sequence_law` returns.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hmmlit.checks import whole_number
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
 from hmmlit.model import HMM
 from hmmlit.theory.arguments import checked_law, require_table
@@ -147,7 +148,7 @@ def rank_bound(law: ArrayLike) -> int:
 
 
 def estimate_shared_information(
-    data: Any, width: int = 1, emission: Emission | None = None
+    data: Data, width: int = 1, emission: Emission | None = None
 ) -> Estimate:
     """Estimate what the `width` symbols on each side tell about a symbol.
 

@@ -1,10 +1,9 @@
 """The covariance between observations some steps apart: of a model, and from data."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
 from hmmlit.model import HMM
 from hmmlit.theory.arguments import require_table, whole_numbers
@@ -55,7 +54,7 @@ def autocovariance(
 
 
 def estimate_autocovariance(
-    data: Any, lags: ArrayLike, emission: Emission | None = None
+    data: Data, lags: ArrayLike, emission: Emission | None = None
 ) -> Estimate:
     """Estimate `autocovariance` from all pairs of steps that lie in one sequence.
 

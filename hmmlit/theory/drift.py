@@ -1,10 +1,11 @@
 """A test of stationarity from data."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
 from hmmlit.theory.estimates import N_BLOCKS, centred_features, read
 
@@ -18,7 +19,7 @@ class StationarityTest(NamedTuple):
     p_value: float
 
 
-def stationarity_test(data: Any, emission: Emission | None = None) -> StationarityTest:
+def stationarity_test(data: Data, emission: Emission | None = None) -> StationarityTest:
     """Test whether the first and second halves of the sequences differ.
 
     Each sequence gives one difference between its halves, in symbol frequencies or in each

@@ -1,5 +1,6 @@
 """How long the chain stays in a set of states: exactly from a model, and estimated from paths."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import dijkstra
 
 from hmmlit.checks import probability_rows, whole_number
+from hmmlit.data.encoded import Data
 from hmmlit.data.forms import as_sequences
 from hmmlit.data.values import is_collection
 from hmmlit.model import HMM
@@ -22,7 +24,10 @@ class Stays(NamedTuple):
 
 
 def duration_pmf(
-    model: HMM, states: Any, max_duration: int, entry: ArrayLike | None = None
+    model: HMM,
+    states: Hashable | Iterable[Hashable],
+    max_duration: int,
+    entry: ArrayLike | None = None,
 ) -> np.ndarray:
     """Return P(L = 1), ..., P(L = max_duration) for one unbroken stay in a set of states.
 
@@ -66,7 +71,7 @@ def duration_pmf(
     return staying @ transition[np.ix_(inside, outside)].sum(axis=1)
 
 
-def stay_lengths(paths: Any, states: Any) -> Stays:
+def stay_lengths(paths: Data, states: ArrayLike) -> Stays:
     """Measure every unbroken stay in a set of states.
 
     Parameters
@@ -98,7 +103,7 @@ def stay_lengths(paths: Any, states: Any) -> Stays:
     return Stays(ends - starts + 1, last[ends])
 
 
-def empirical_duration_pmf(paths: Any, states: Any, max_duration: int) -> np.ndarray:
+def empirical_duration_pmf(paths: Data, states: ArrayLike, max_duration: int) -> np.ndarray:
     """Estimate P(L = 1), ..., P(L = max_duration) from paths, by the product-limit method.
 
     Long stays are the likeliest to be cut off by the end of a sequence, so a histogram is biased
@@ -135,7 +140,7 @@ def empirical_duration_pmf(paths: Any, states: Any, max_duration: int) -> np.nda
 
 def state_positions(model: HMM, states: Any) -> np.ndarray:
     """Return the positions of one state or several, each given by name or else by position."""
-    known: dict[Any, int] = {i: i for i in range(model.n_states)}
+    known: dict[Hashable, int] = {i: i for i in range(model.n_states)}
     known.update(zip(model.states, range(model.n_states), strict=True))
     is_one = not is_collection(states) or (isinstance(states, tuple) and states in known)
     wanted = [states] if is_one else list(states)

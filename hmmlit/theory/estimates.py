@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmlit.data.alphabet import Alphabet
-from hmmlit.data.encoded import Encoded, encode
+from hmmlit.data.encoded import Data, Encoded, encode
 from hmmlit.data.forms import as_sequences
 from hmmlit.data.values import finite_floats
 from hmmlit.emissions.base import Emission
@@ -32,7 +32,7 @@ class _AnyNumbers:
     encode = staticmethod(finite_floats)
 
 
-def read(data: Any, emission: Emission | None) -> Encoded:
+def read(data: Data, emission: Emission | None) -> Encoded:
     """Read data as `emission` does. With none, numbers are numbers and words are symbols."""
     if emission is not None:
         return encode(data, emission)

@@ -1,12 +1,12 @@
 """The mutual information between observations some steps apart: exact, simulated, and from data."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hmmlit.checks import whole_number
+from hmmlit.checks import only_for, whole_number
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.base import Emission
 from hmmlit.model import HMM, Seed
 from hmmlit.theory.arguments import categorical, require_table, whole_numbers
@@ -91,7 +91,7 @@ def simulate_mutual_information(
 
 
 def estimate_mutual_information(
-    data: Any, lags: ArrayLike, emission: Emission | None = None, bins: int = 8
+    data: Data, lags: ArrayLike, emission: Emission | None = None, bins: int | None = None
 ) -> Estimate:
     """Estimate `mutual_information` from all pairs of steps that lie in one sequence.
 
@@ -107,9 +107,9 @@ def estimate_mutual_information(
         Whole numbers from 1.
     emission : Emission, optional
         Read the data as this family does. By default numbers are numbers, and words symbols.
-    bins : int
-        A numeric feature with more values than this is cut into bins of equal share. That can
-        only lose information. Each feature is paired with itself, and the features are averaged.
+    bins : int, optional
+        A numeric feature with more values than this, by default 8, is cut into bins of equal share.
+        That can only lose information. Each feature is paired with itself, and they are averaged.
 
     Returns
     -------
@@ -124,9 +124,10 @@ def estimate_mutual_information(
     """
     gaps, steps = whole_numbers(lags, "lags", 1), read(data, emission)
     if steps.encoder.symbols:
+        only_for("numbers, not symbols", bins=bins)
         codes = np.where(steps.seen, steps.x, -1)[:, None]
     else:
-        count = whole_number(bins, "bins", 2)
+        count = whole_number(8 if bins is None else bins, "bins", 2)
         codes = np.column_stack([_binned(feature, count) for feature in steps.numbers.T])
 
     def at(lag: int) -> Estimate:

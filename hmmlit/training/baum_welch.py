@@ -1,27 +1,25 @@
 """Rabiner's multiple-sequence Baum-Welch, and its hard-assignment cousin."""
 
-from collections.abc import Collection
-from typing import Any
-
 from numpy.typing import ArrayLike
 
-from hmmlit.emissions.prior import Prior, Pseudocounts
+from hmmlit.data.encoded import Data
+from hmmlit.emissions.prior import Pseudocounts
 from hmmlit.model import HMM, read_for
 from hmmlit.training.counts import BestPaths, Expectations, sequence_weights
-from hmmlit.training.em import checked_rules, train
+from hmmlit.training.em import Frozen, checked_rules, train
 from hmmlit.training.result import TrainingResult, warn_at_cap
 
 
 def baum_welch(
     start: HMM,
-    data: Any,
+    data: Data,
     max_iter: int = 1000,
     tol: float = 1e-6,
     pseudocount: float | Pseudocounts = 0.0,
     *,
     rtol: float = 0.0,
-    frozen: Collection[str] = (),
-    variance_floor: float = 1e-6,
+    frozen: Frozen = (),
+    variance_floor: float | None = None,
     weights: ArrayLike | None = None,
 ) -> TrainingResult:
     """Climb the likelihood of all the sequences together (Davis and Lovell's eqs. 1 and 2).
@@ -43,8 +41,9 @@ def baum_welch(
         taken to be at least 1e-6.
     frozen : collection of {"initial", "transition", "emission"}
         The parts that keep their starting values.
-    variance_floor : float
+    variance_floor : float, optional
         The least variance of a Gaussian, as a share of the data's noise variance (see `Prior`).
+        By default it is 1e-6. Symbols and counts take none.
     weights : array_like of shape (K,), optional
         How many times each sequence counts.
 
@@ -62,7 +61,8 @@ def baum_welch(
     (True, True)
     """
     data = read_for(start, data)
-    prior, chosen = Prior(data.x, pseudocount, variance_floor), sequence_weights(weights, len(data))
+    prior = start.emission._prior(data.x, pseudocount, variance_floor)
+    chosen = sequence_weights(weights, len(data))
     rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
     if weights is not None:  # a step counts as often as its sequence does
         rules = rules._replace(tol=rules.tol * float(chosen @ data.lengths) / data.n_steps)
@@ -74,14 +74,14 @@ def baum_welch(
 
 def viterbi_training(
     start: HMM,
-    data: Any,
+    data: Data,
     max_iter: int = 1000,
     tol: float = 1e-6,
     pseudocount: float | Pseudocounts = 0.0,
     *,
     rtol: float = 0.0,
-    frozen: Collection[str] = (),
-    variance_floor: float = 1e-6,
+    frozen: Frozen = (),
+    variance_floor: float | None = None,
 ) -> TrainingResult:
     """Re-estimate from the counts along the Viterbi paths, until their probability stops rising.
 
@@ -95,7 +95,7 @@ def viterbi_training(
     array([1., 0.])
     """
     data = read_for(start, data)
-    prior = Prior(data.x, pseudocount, variance_floor)
+    prior = start.emission._prior(data.x, pseudocount, variance_floor)
     rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
     result = train(start, data, BestPaths(), rules, prior)
     if (tol or rtol) and not result.converged:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from hmmlit import inference
 from hmmlit._engine.jit import inline, inline_methods, kernel
 from hmmlit.checks import frozen, reject
+from hmmlit.data.encoded import Data
 from hmmlit.emissions.evidence import Evidence
 from hmmlit.emissions.prior import total_log_prior
 from hmmlit.model import HMM
@@ -124,7 +125,7 @@ def sequence_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
     return frozen(array)
 
 
-def expected_counts(model: HMM, data: Any, weights: ArrayLike | None = None) -> Counts:
+def expected_counts(model: HMM, data: Data, weights: ArrayLike | None = None) -> Counts:
     """Return a model's expected counts, with sequence k counted weights[k] times."""
     data = model._encode(data)
     chosen, evidence = sequence_weights(weights, len(data)), Evidence(model.emission, data)

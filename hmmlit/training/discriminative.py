@@ -1,6 +1,6 @@
 """Training a set of class models to tell the classes apart: maximum mutual information."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
 from hmmlit.checks import non_negative, probability_rows, whole_number
-from hmmlit.emissions.prior import Prior
+from hmmlit.data.encoded import Data
 from hmmlit.model import HMM
 from hmmlit.training.extended_baum_welch import contrast, step
 from hmmlit.training.result import warn_at_cap
@@ -29,7 +29,7 @@ class DiscriminativeResult(NamedTuple):
 
 def maximum_mutual_information(
     start: Mapping[Any, HMM] | Sequence[HMM],
-    data: Any,
+    data: Data,
     labels: ArrayLike,
     max_iter: int = 100,
     tol: float = 1e-4,
@@ -37,7 +37,7 @@ def maximum_mutual_information(
     scale: float = 1.0,
     priors: ArrayLike | None = None,
     likelihood_weight: float = 0.0,
-    variance_floor: float = 1e-6,
+    variance_floor: float | None = None,
 ) -> DiscriminativeResult:
     """Raise the probability of the right class, the sum over k of log P(labels[k] | data[k]).
 
@@ -63,7 +63,7 @@ def maximum_mutual_information(
     likelihood_weight : float
         Add this multiple of the scaled log-likelihood of each sequence under its own class,
         which holds the models near to being good generators.
-    variance_floor : float
+    variance_floor : float, optional
         As for `hmmlit.baum_welch`.
 
     Returns
@@ -92,7 +92,9 @@ def maximum_mutual_information(
     shares = own.mean(axis=0) if priors is None else probability_rows(priors, "priors", 1)
     if shares.shape != (len(models),) or not shares.all():
         raise ValueError(f"priors must give each of the {len(models)} classes a share above 0")
-    floors = Prior(models[0].emission.encode(sequences.values), 0.0, variance_floor)
+    floors = models[0].emission._prior(
+        models[0].emission.encode(sequences.values), 0.0, variance_floor
+    )
 
     def evaluate(models: list[HMM]) -> tuple[float, np.ndarray]:
         scores = scale * np.column_stack([model.log_likelihood(sequences) for model in models])
@@ -132,7 +134,7 @@ def maximum_mutual_information(
     )
 
 
-def _membership(labels: ArrayLike, classes: list[Any], count: int) -> np.ndarray:
+def _membership(labels: ArrayLike, classes: list[Hashable], count: int) -> np.ndarray:
     """Mark the class of each sequence, in an array of shape (K, C)."""
     given = np.asarray(labels, object)
     if given.shape != (count,):

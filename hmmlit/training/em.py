@@ -1,7 +1,7 @@
 """Count, re-estimate, repeat: the loop of Baum-Welch, Viterbi training, ensembles and labels."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from hmmlit.training.counts import Expectations
 from hmmlit.training.drafts import Drafts
 from hmmlit.training.result import TrainingResult
 
-PARTS = ("initial", "transition", "emission")
+Part = Literal["initial", "transition", "emission"]
+Frozen = Part | Collection[Part]
 # A model that learns its data by heart has an objective of zero, of which any share is rounding.
 _LEAST_SIZE = 1e-6
 
@@ -121,13 +122,14 @@ def checked_rules(
     max_iter: int,
     tol: float,
     rtol: float = 0.0,
-    frozen: Collection[str] = (),
+    frozen: Frozen = (),
 ) -> Rules:
     """Return the rules for a trainer's arguments."""
     max_iter = whole_number(max_iter, "max_iter")
     require_at_most(max_iter, MAX_CELLS, "updates")
-    names = [frozen] if isinstance(frozen, str) else frozen
-    names = [one_of(name, "each frozen part", PARTS) for name in names]
+    names = [frozen] if isinstance(frozen, str) else list(frozen)
+    for name in names:
+        one_of(name, "each frozen part", Part)
     pseudocounts = np.empty((1 + n_states, n_states))
     spread_over(prior.initial, pseudocounts[0])
     spread_over(prior.transition, pseudocounts[1:])

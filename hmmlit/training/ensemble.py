@@ -1,22 +1,25 @@
 """Ensemble averaging: train one model on each sequence, and average their parameters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hmmlit import inference
-from hmmlit.checks import one_of
-from hmmlit.data.encoded import Encoded
+from hmmlit.checks import Shaped, one_of
+from hmmlit.data.encoded import Data, Encoded
 from hmmlit.emissions.prior import Prior, Pseudocounts, uniform_rows
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM, Seed, leaders, pooled, read_for
 from hmmlit.training.counts import Expectations, sequence_weights
 from hmmlit.training.drafts import Drafts
-from hmmlit.training.em import Rules, checked_rules, train_drafts
+from hmmlit.training.em import Frozen, Rules, checked_rules, train_drafts
 from hmmlit.training.result import UNUSED, TrainingResult, warn_at_cap
+
+Unvisited = Literal["keep", "skip", "uniform"]
+Weighting = Literal["length", "likelihood", "occupancy"]
+MemberWeights = Weighting | Shaped | Sequence[float] | None
 
 _TYPICAL_SWEEPS = 60  # of a member, for sharing them among threads
 
@@ -33,19 +36,19 @@ class EnsembleResult(TrainingResult):
 
 def ensemble_average(
     start: HMM,
-    data: Any,
+    data: Data,
     rng: Seed = None,
     *,
-    weights: ArrayLike | str | None = None,
-    unvisited: str = "keep",
+    weights: MemberWeights = None,
+    unvisited: Unvisited = "keep",
     align: bool = False,
     shared_start: bool = False,
     max_iter: int = 1000,
     tol: float = 1e-6,
     rtol: float = 0.0,
     pseudocount: float | Pseudocounts = 0.0,
-    frozen: Collection[str] = (),
-    variance_floor: float = 1e-6,
+    frozen: Frozen = (),
+    variance_floor: float | None = None,
 ) -> EnsembleResult:
     """Average one Baum-Welch model for each sequence (Davis and Lovell's eqs. 3 to 5).
 
@@ -83,13 +86,13 @@ def ensemble_average(
     (3, array([0, 1]))
     """
     data = read_for(start, data)
-    prior = Prior(data.x, pseudocount, variance_floor)
+    prior = start.emission._prior(data.x, pseudocount, variance_floor)
     rules = checked_rules(start.n_states, prior, max_iter, tol, rtol, frozen)
-    one_of(unvisited, "unvisited", ("keep", "skip", "uniform"))
+    one_of(unvisited, "unvisited", Unvisited)
     if align and frozen:
         raise ValueError("align=True would renumber the frozen parts: use one or the other")
     if isinstance(weights, str):
-        one_of(weights, "weights", ("length", "likelihood", "occupancy"))
+        one_of(weights, "weights", Weighting)
     elif weights is not None and not sequence_weights(weights, len(data)).any():
         raise ValueError("weights are all zero")
     size = start.transition.size + sum(array.size for array in start.emission.parameters.values())
@@ -147,7 +150,9 @@ def _train_each(
     return sum(history[: len(stopped)] for history in histories) + stopped, outcomes
 
 
-def _shares(like: HMM, totals: np.ndarray, weights: Any, unvisited: str) -> np.ndarray:
+def _shares(
+    like: HMM, totals: np.ndarray, weights: MemberWeights, unvisited: Unvisited
+) -> np.ndarray:
     """Return each member's share W_k of each row, and perhaps that of the uniform model."""
     n, totals = like.n_states, totals.copy()
     totals[:, -n:] = pooled(like, totals[:, -n:].T).T

@@ -8,7 +8,8 @@ from hmmlit import inference
 from hmmlit._engine.jit import inline, kernel
 from hmmlit._engine.scheduler import WORTH_AN_INTERRUPT
 from hmmlit.checks import non_negative, whole_number
-from hmmlit.emissions.prior import Prior, normalise_rows
+from hmmlit.data.encoded import Data
+from hmmlit.emissions.prior import normalise_rows
 from hmmlit.limits import MAX_CELLS, require_at_most
 from hmmlit.model import HMM, Seed, read_for
 from hmmlit.training.counts import BestPaths, Expectations, total
@@ -20,7 +21,7 @@ _SCORED_AT_ONCE = 64  # sequences
 
 def viterbi_path_counting(
     start: HMM,
-    data: Any,
+    data: Data,
     loops: int = 10,
     initial_val: float = 5,
     recurrent_frac: float = 1.25,
@@ -29,7 +30,7 @@ def viterbi_path_counting(
     sequential: bool = True,
     hard: bool = True,
     count_first_twice: bool = False,
-    variance_floor: float = 1e-6,
+    variance_floor: float | None = None,
 ) -> TrainingResult:
     """Train by Davis and Lovell's Algorithm 3.1, with their eqs. 6 to 9.
 
@@ -56,7 +57,7 @@ def viterbi_path_counting(
         If false, expected counts take the place of the counts along the best path.
     count_first_twice : bool
         Read steps 2.4 and 2.5 of the algorithm as both counting the first symbol.
-    variance_floor : float
+    variance_floor : float, optional
         As in `baum_welch`.
 
     Returns
@@ -80,7 +81,7 @@ def viterbi_path_counting(
         raise ValueError("initial_val and recurrent_frac must both be above 0")
 
     # Step 1, with eq. 6. One blank emission takes all the statistics, so that they can be added up.
-    prior = Prior(data.x, 0.0, variance_floor)
+    prior = start.emission._prior(data.x, 0.0, variance_floor)
     blank = start.emission._blank(data.x, prior)
     drafts = Drafts.copies(start._trusting(emission=blank), 2)
     seeds, statistics = seed * (drafts.chains[0] > 0), blank._seed(data.x, seed)

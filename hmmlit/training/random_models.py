@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hmmlit.checks import non_negative, whole_number
 from hmmlit.emissions.base import Emission
@@ -11,7 +10,7 @@ from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.prior import uniform_rows
 from hmmlit.limits import MAX_CELLS, MAX_SYMBOLS, require_at_most
 from hmmlit.model import HMM, Seed
-from hmmlit.topology import Topology, resolve
+from hmmlit.topology import Topology, TopologyLike, resolve
 
 Symbols = int | Iterable[Hashable] | Emission
 
@@ -32,50 +31,52 @@ def random_rows(
 
 
 def random_model(
-    topology: Topology | ArrayLike,
+    topology: TopologyLike,
     symbols: Symbols,
     rng: Seed = None,
     concentration: float | None = None,
+    *,
+    n_states: int | None = None,
 ) -> HMM:
     """Draw a model whose zeros are those of a topology.
 
     Parameters
     ----------
-    topology : Topology or array_like of shape (N, N)
+    topology : {"ergodic", "left-right", "banded", "cyclic"}, Topology or mask of shape (N, N)
     symbols : int, iterable of labels, or Emission
         The alphabet or its size, for a random categorical emission; or an emission to keep.
     rng : int or numpy.random.Generator, optional
     concentration : float, optional
         Draw each row from a symmetric Dirichlet law. By default, normalise uniform draws.
+    n_states : int, optional
+        Needed for a topology that is given by name.
 
     Examples
     --------
     >>> import hmmlit as hl
-    >>> hl.random_model(hl.topology.left_right(3), "ACGT", rng=0).transition[2]
+    >>> hl.random_model("left-right", "ACGT", n_states=3, rng=0).transition[2]
     array([0., 0., 1.])
     """
     if concentration is not None and not non_negative(concentration, "concentration"):
         raise ValueError("concentration must be above 0")
     generator = np.random.default_rng(rng)
-    return _model(topology, symbols, lambda allowed: random_rows(allowed, generator, concentration))
+    masks = resolve(topology, n_states)
+    return _model(masks, symbols, lambda allowed: random_rows(allowed, generator, concentration))
 
 
-def uniform_model(topology: Topology | ArrayLike, symbols: Symbols) -> HMM:
+def uniform_model(topology: TopologyLike, symbols: Symbols, *, n_states: int | None = None) -> HMM:
     """Return the model in which all that is allowed is equally likely; see `random_model`.
 
     Examples
     --------
     >>> import hmmlit as hl
-    >>> hl.uniform_model(hl.topology.banded(3), 4).transition[0]
+    >>> hl.uniform_model("banded", 4, n_states=3).transition[0]
     array([0.5, 0.5, 0. ])
     """
-    return _model(topology, symbols, uniform_rows)
+    return _model(resolve(topology, n_states), symbols, uniform_rows)
 
 
-def _model(
-    topology: Topology | ArrayLike, symbols: Symbols, fill: Callable[[np.ndarray], np.ndarray]
-) -> HMM:
-    masks = resolve(topology)
+def _model(masks: Topology, symbols: Symbols, fill: Callable[[np.ndarray], np.ndarray]) -> HMM:
     initial, transition = fill(masks.initial), fill(masks.transition)
     if isinstance(symbols, Emission):
         return HMM(initial, transition, symbols)

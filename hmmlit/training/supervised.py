@@ -2,20 +2,19 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from hmmlit.checks import distinct_labels
 from hmmlit.data.alphabet import Alphabet, Declared, declared_alphabet, inferred_labels
-from hmmlit.data.encoded import Encoded
+from hmmlit.data.encoded import Data, Encoded
 from hmmlit.data.forms import as_sequences
 from hmmlit.data.sequences import Sequences
 from hmmlit.emissions.base import Emission, OneHot
-from hmmlit.emissions.families import observe
+from hmmlit.emissions.families import Covariance, Family, observe
 from hmmlit.emissions.prior import Prior, Pseudocounts
 from hmmlit.limits import MAX_STATES, require_at_most
-from hmmlit.topology import Topology, resolve
+from hmmlit.topology import Topology, TopologyLike, resolve
 from hmmlit.training.counts import Labels
 from hmmlit.training.em import checked_rules, train
 from hmmlit.training.random_models import uniform_model
@@ -26,14 +25,14 @@ TOL = 1e-8
 
 
 def supervised(
-    data: Any,
-    labels: Any,
-    emission: str | Emission = "categorical",
-    topology: Any = "ergodic",
+    data: Data,
+    labels: Iterable[object],
+    emission: Family | Emission = "categorical",
+    topology: TopologyLike = "ergodic",
     symbols: Declared | None = None,
     *,
     states: Iterable[Hashable] | None = None,
-    covariance: str | None = None,
+    covariance: Covariance | None = None,
     n_components: int | None = None,
     pseudocount: float | Pseudocounts = 0.5,
 ) -> TrainingResult:
@@ -89,7 +88,7 @@ def supervised(
     return replace(result, model=model, occupancy=occupancy)
 
 
-def _lined_up(labels: Any, sequences: Sequences) -> Sequences:
+def _lined_up(labels: Iterable[object], sequences: Sequences) -> Sequences:
     """Read the labels in the shape of the data, which settles whether a word is one label."""
     flat = isinstance(labels, list | tuple) and len(labels) == len(sequences.values)
     if flat and all(isinstance(label, str | None) for label in labels):
@@ -112,7 +111,7 @@ def _lined_up(labels: Any, sequences: Sequences) -> Sequences:
     return paths
 
 
-def _numbered(paths: Sequences, names: tuple[Any, ...]) -> np.ndarray:
+def _numbered(paths: Sequences, names: tuple[Hashable, ...]) -> np.ndarray:
     """Return each label's place in `names`, and -1 for a missing one."""
     try:
         encoded = Encoded(paths, Alphabet(distinct_labels(names, "states", len(names)), "states"))
@@ -122,7 +121,7 @@ def _numbered(paths: Sequences, names: tuple[Any, ...]) -> np.ndarray:
 
 
 def _require_allowed(
-    codes: np.ndarray, paths: Sequences, masks: Topology, names: tuple[Any, ...]
+    codes: np.ndarray, paths: Sequences, masks: Topology, names: tuple[Hashable, ...]
 ) -> None:
     """Refuse a first state or a move that the topology forbids."""
     rows = np.roll(np.where(codes < 0, -1, codes + 1), 1)

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.dates import date2num
 
 import hmmlit as hl
 from hmmlit.plots import sequence
@@ -68,3 +70,59 @@ def test_many_sequences_are_refused(diary):
 def test_an_unknown_symbol_is_named(diary):
     with pytest.raises(ValueError, match=r"(?s)(?=.*'sneeze')(?=.*step 1)"):
         sequence(diary, ["fine", "sneeze"])
+
+
+DAYS = pd.to_datetime(["2024-03-01", "2024-03-02", "2024-03-05", "2024-03-09"])
+ON_DAYS = date2num(DAYS)
+
+
+@pytest.mark.parametrize(
+    ("index", "x", "label"),
+    [
+        (DAYS.rename("day"), ON_DAYS, "day"),
+        (DAYS[::-1], ON_DAYS[::-1], "Time"),
+        (DAYS.to_period("D"), ON_DAYS, "Time"),
+        (DAYS.date, ON_DAYS, "Time"),
+        (DAYS.strftime("%Y-%m-%d"), ON_DAYS, "Time"),
+        (DAYS.tz_localize("Asia/Tokyo"), ON_DAYS - 9 / 24, "Time"),
+        (DAYS - DAYS[0], [0, 1, 4, 8], "Time (days)"),
+        (pd.RangeIndex(1900, 1904, name="year"), range(1900, 1904), "year"),
+        (None, range(1, 5), "Step"),
+        (DAYS[[1, 0, 2, 3]], range(1, 5), "Step"),
+        (DAYS[[0, 0, 2, 3]], range(1, 5), "Step"),
+        (DAYS.where(DAYS.day < 9), range(1, 5), "Step"),
+        (["Jan", "Feb", "b", None], range(1, 5), "Step"),
+        (pd.interval_range(0, 4), range(1, 5), "Step"),
+        (pd.MultiIndex.from_product([[1, 2], [1, 2]]), range(1, 5), "Step"),
+    ],
+)
+def test_the_axis_is_the_index_if_that_holds_times(diary, index, x, label):
+    ax = sequence(diary, pd.Series(hl.examples.DIARY, index), window=slice(1, None))
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), x[1:], rtol=1e-12)
+    assert ax.get_xlim()[0] == pytest.approx((x[0] + x[1]) / 2)
+    assert ax.get_xlabel() == label
+
+
+def test_ticks_are_in_the_datas_time_zone(diary):
+    hours = pd.date_range("2024-03-01 09:00", periods=4, freq="h", tz="Asia/Tokyo")
+    ax = sequence(diary, pd.Series(hl.examples.DIARY, hours))
+    ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert ticks["09:00"] == pytest.approx(ax.lines[0].get_xdata()[0], abs=1e-6)
+
+
+def test_a_tables_dates_run_through_its_filled_gaps(diary):
+    frame = pd.DataFrame({"day": DAYS.strftime("%d %b %Y"), "x": hl.examples.DIARY})
+    frame = pd.concat([frame.assign(id="b"), frame[:1].assign(id="a")])[::-1]
+    data = hl.Sequences.from_frame(frame, "x", "id", "day", step="1D")
+    np.testing.assert_allclose(
+        sequence(diary, data[[1]]).lines[0].get_xdata() - ON_DAYS[0], range(9)
+    )
+    assert sequence(diary, data[[0]]).get_xlim() == (ON_DAYS[0] - 0.5, ON_DAYS[0] + 0.5)
+    assert sequence(diary, data[[1]], first_step=0).get_xlim() == (-0.5, 8.5)
+
+
+def test_a_long_series_keeps_its_dates(gaussian):
+    days = pd.bdate_range("2000-01-03", periods=5000)
+    ax = sequence(gaussian, pd.DataFrame(gaussian.sample(5000, rng=0).observations, days))
+    np.testing.assert_allclose(ax.get_xlim(), date2num(days[[0, -1]]), atol=2)
+    assert "2010" in [label.get_text() for label in ax.get_xticklabels()]

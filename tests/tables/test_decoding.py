@@ -1,6 +1,7 @@
 """Decoded states come back beside the rows that they belong to."""
 
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -79,3 +80,28 @@ def test_lists_and_arrays_are_numbered():
     decoded = model.decode((np.array([[0.0, 1], [9, 8], [9, 9]]), [2, 1]))
     assert list(decoded.columns[:4]) == ["sequence", "step", "value_0", "value_1"]
     assert decoded["state"].tolist() == [(0, 1), (1, 0), (1, 0)]
+
+
+def test_filtered_probabilities_come_with_their_rows():
+    days = pd.to_datetime(["2024-01-04", "2024-01-01", "2024-01-02"])
+    frame = pd.DataFrame({"x": ["fever", "fine", "cough"]}, days.rename("day"))
+    data = hl.Sequences.from_frame(frame, "x", time="day", step="1D")
+    rows = MODEL.decode(data, filtered=True)
+    pd.testing.assert_frame_equal(rows.iloc[:, :-2], MODEL.decode(data))
+    filtered = MODEL.filter(["fine", "cough", None, "fever"])[[3, 0, 1]]
+    np.testing.assert_allclose(rows[["filtered P(well)", "filtered P(ill)"]], filtered)
+
+
+def test_nothing_changes_the_rows_once_they_are_read():
+    days = np.array([1.0, 2.0, 3.0])
+    frame = pd.DataFrame({"day": days, "x": ["fine", "fine", "fever"]}, copy=False)
+    data = hl.Sequences.from_frame(frame, "x", time="day")
+    before = MODEL.decode(data).copy()
+    days[0] = 9
+    for table in frame, data.rows.frame, MODEL.decode(data):
+        table.loc[0, "x"] = "changed"
+    pd.testing.assert_frame_equal(MODEL.decode(data), before)
+    assert data.rows.times.tolist() == [1, 2, 3]
+    assert not pickle.loads(pickle.dumps(data)).rows.positions.flags.writeable
+    with pytest.raises(AttributeError):
+        data.rows.positions = None

@@ -170,7 +170,7 @@ def _add_moments(
 @inline
 def _precisions(whiteners: np.ndarray, like: np.ndarray) -> np.ndarray:
     (n, n_features, _), out = whiteners.shape, np.zeros(like.shape)
-    for i in range(out.shape[1]):
+    for i in range(like.shape[1]):
         for k in range(n_features):
             for d in range(k + 1):
                 for e in range(k + 1):
