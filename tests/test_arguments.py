@@ -33,7 +33,6 @@ CALLS = [
     ("encoding", lambda: hl.read_csv(io.StringIO("a,b"), encoding="cp1252")),
     ("rng", lambda: hl.plots.durations(MODEL, rng=0)),
     ("bins", lambda: hl.theory.estimate_mutual_information("abab", 1, bins=4)),
-    ("symbols", lambda: hl.from_hmmlearn(hl.to_hmmlearn(COUNTS), symbols="ab")),
 ]
 
 

@@ -1,7 +1,7 @@
 """The rules that tell one sequence from many. A form that could be either is refused."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, ValuesView
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Collection, Hashable, Iterable, Sequence, ValuesView
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -10,15 +10,20 @@ from hmmlit.data.sequences import Sequences, adopt, end_to_end
 from hmmlit.data.values import as_values, is_collection, is_missing
 
 
-class _Lazy(Iterator[object], Hashable, Protocol):
-    """An iterator. A Series seems to have every method, but cannot be hashed."""
+class _Lazy(Protocol):
+    """An iterator. `Iterator` itself would match a Series, whose stubs have every attribute."""
+
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> object: ...
 
 
 One: TypeAlias = Shaped | str | Sequence[float | np.number | None]
 Many: TypeAlias = Sequences | Sequence[Shaped]
 #: Words and nested lists are one sequence or many, according to the model. No array may match this:
 #: mypy gives up on an argument that has `Any` in its type, as arrays do, if it fits two overloads.
-Either: TypeAlias = Sequence[Hashable | Sequence[object]] | tuple[object, ...] | _Lazy | ValuesView
+Either: TypeAlias = (
+    Sequence[Hashable | list] | Sequence[Sequence[object]] | tuple[object, ...] | _Lazy | ValuesView
+)
 
 
 def as_sequences(

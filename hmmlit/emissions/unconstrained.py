@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmlit.emissions.base import Emission
+from hmmlit.emissions.base import Constraint, Emission
 from hmmlit.emissions.prior import uniform_rows
 
 Family = TypeVar("Family", bound=Emission)
@@ -46,7 +46,7 @@ def from_vector(like: Family, vector: ArrayLike) -> Family:
     return like.replace(**changes)
 
 
-def _constraint(emission: Emission, name: str) -> str | None:
+def _constraint(emission: Emission, name: str) -> Constraint | None:
     constraint = emission.constraints.get(name)
     means = getattr(emission, "means", ())
     are_variances = constraint == "covariances" and np.shape(means) == getattr(emission, name).shape
@@ -59,7 +59,7 @@ def _as_real(emission: Emission) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         return {k: _real(v, _constraint(emission, k)) for k, v in emission.parameters.items()}
 
 
-def _real(array: np.ndarray, constraint: str | None) -> tuple[np.ndarray, Any]:
+def _real(array: np.ndarray, constraint: Constraint | None) -> tuple[np.ndarray, Any]:
     if constraint == "positive":
         return np.log(array), array > 0
     if constraint == "probabilities":
@@ -72,7 +72,7 @@ def _real(array: np.ndarray, constraint: str | None) -> tuple[np.ndarray, Any]:
     return np.array(array, float), np.ones(array.shape, bool)
 
 
-def _constrained(real: np.ndarray, constraint: str | None) -> np.ndarray:
+def _constrained(real: np.ndarray, constraint: Constraint | None) -> np.ndarray:
     if constraint == "positive":
         return np.exp(real)
     if constraint == "probabilities":

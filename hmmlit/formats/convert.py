@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from hmmlit.checks import only_for
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.categorical import Categorical
 from hmmlit.emissions.gaussian import Gaussian
@@ -100,7 +99,6 @@ def _emission(other: Any, symbols: Iterable[Hashable] | None) -> Emission:
     hmm = _hmmlearn()
     if isinstance(other, hmm.CategoricalHMM):
         return Categorical(other.emissionprob_, symbols)
-    only_for("a CategoricalHMM", symbols=symbols)
     if isinstance(other, hmm.PoissonHMM):
         rates = np.asarray(other.lambdas_)
         return Poisson(rates[:, 0] if rates.shape[1:] == (1,) else rates)

@@ -134,7 +134,7 @@ def _model(fields: dict[str, Any], families: dict[str, type[Emission]]) -> HMM:
     )
 
 
-def _require(fields: Any, names: tuple[str, ...], what: str) -> None:
+def _require(fields: object, names: tuple[str, ...], what: str) -> None:
     if not isinstance(fields, dict):
         raise ValueError(f"{what} must be an object with the fields {list(names)}")
     if odd := sorted(set(names) ^ set(fields)):

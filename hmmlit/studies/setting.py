@@ -100,7 +100,7 @@ class Setting:
         return {"max_iter": self.max_iter, "tol": self.tol, "rtol": self.rtol}
 
 
-def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
+def grid(**axes: Iterable[object]) -> list[dict[str, Any]]:
     """Return every combination of the given values, as changes to a setting.
 
     Parameters

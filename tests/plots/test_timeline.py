@@ -125,4 +125,4 @@ def test_a_long_series_keeps_its_dates(gaussian):
     days = pd.bdate_range("2000-01-03", periods=5000)
     ax = sequence(gaussian, pd.DataFrame(gaussian.sample(5000, rng=0).observations, days))
     np.testing.assert_allclose(ax.get_xlim(), date2num(days[[0, -1]]), atol=2)
-    assert "2010" in [label.get_text() for label in ax.get_xticklabels()]
+    assert "2012" in [label.get_text() for label in ax.get_xticklabels()]

@@ -1,5 +1,6 @@
 """Read by mypy, and never run. Each slip is marked with the error that it must get."""
 
+from collections.abc import Sequence
 from typing import assert_type
 
 import numpy as np
@@ -35,12 +36,19 @@ def one_or_many(model: hl.HMM, x: np.ndarray, series: pd.Series, frame: pd.DataF
     assert_type(model.sample(many.lengths).observations, hl.Sequences)
 
 
-def forms_that_only_the_model_can_tell_apart(model: hl.HMM, x: np.ndarray) -> None:
+def forms_that_only_the_model_can_tell_apart(
+    model: hl.HMM, x: np.ndarray, nested: Sequence[Sequence[int]], labels: list[object]
+) -> None:
+    model.filter(nested).lengths.sum()
+    model.filter(labels).round(2)
     round(model.log_likelihood(["fine", None, "fever"]), 2)
     model.log_likelihood(["abba", "ab"]).sum()
     model.posterior([[1.0, 2.0], [3.0, 4.0]]).argmax(axis=1)
     model.log_likelihood([["fine"], ["fever", None]]).sum()
     model.viterbi((x, [2, 3])).path.lengths.sum()
+    model.log_likelihood(["ab", ["a", None]]).sum()
+    model.log_likelihood(list(x)).sum()
+    model.filter(hl.examples.DIARY).round(2)
     model.log_likelihood(row for row in x).sum()
 
 
