@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -90,7 +91,7 @@ def test_seeds_agree_on_the_order_of_states():
         assert_allclose(model.emission.probs, models[0].emission.probs, atol=0.01)
 
 
-@pytest.mark.parametrize("trainer", trainers.TRAINERS)
+@pytest.mark.parametrize("trainer", get_args(trainers.Trainer))
 def test_a_declared_symbol_that_was_never_seen_scores_finitely(trainer):
     model = hl.fit("abcab" * 8, 2, symbols="abcd", trainer=trainer, rng=0).model
     assert model.emission.symbols == tuple("abcd")
