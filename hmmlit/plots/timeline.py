@@ -1,10 +1,12 @@
 """One sequence over time, above what a model infers from it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
@@ -27,7 +29,9 @@ from hmmlit.plots._common import (
     tint,
 )
 from hmmlit.plots.theme import INK, PALETTE
-from hmmlit.tables.dates import read_times
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_COLUMNS = 1000
 _SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
@@ -115,6 +119,10 @@ def sequence(
 
 def _times(data: Data, one: Sequences, first_step: int | None) -> pd.Series:
     """Give each step's time, which is missing in a filled gap; or else its number."""
+    import pandas as pd  # late, so that the other plots need not wait for it
+
+    from hmmlit.tables.dates import read_times
+
     times = None
     if one.rows and one.rows.times is not None:
         times = pd.Series(one.rows.times).reindex(one.rows.positions)
