@@ -15,7 +15,7 @@ SEED ?= 0
 PYTEST = $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 .PHONY: help book preview notebooks lab test unit nbval check-notebooks snapshots verdicts
-.PHONY: check-site check-install lint bench clean
+.PHONY: check-site check-install floors lint bench clean
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -60,6 +60,10 @@ check-site: $(READY) ## Check every page that `make book` built, in Chromium
 check-install: $(READY) ## Install from a wheel and from git, and run the README's example
 	$(PYTEST) --dist load tests/install
 
+floors: .venv-floors/.installed ## Run the package's tests on the oldest dependencies that it allows
+	$(FRESH) .venv-floors/bin/python -m pytest -q --ignore tests/snapshots --ignore tests/chapters \
+		--ignore tests/studies/test_findings.py $(ARGS)
+
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -76,6 +80,14 @@ $(VENV)/.installed: requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: set PYTHON")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --no-deps -r $< -e .
+	touch $@
+
+.venv-floors/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python tests/floors.py > $(@D)/floors.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile -c $(@D)/floors.txt -e . \
+		beautifulsoup4 distributed hmmlearn hypothesis mpmath pytest
+	$(@D)/bin/python -m pip install --quiet --no-compile --no-deps -r $(@D)/floors.txt
 	touch $@
 
 .venv-bench/.installed: tests/benchmarks/requirements.txt
