@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, type_callable
@@ -32,6 +32,8 @@ Vector: TypeAlias = Any
 Pointer: TypeAlias = Any
 
 _intrinsic: Any = intrinsic  # its stubs do not know that kernels leave out the first argument
+# LLVM 22 dropped this argument of masked loads and stores, which then assume no alignment.
+_ALIGNMENT = [INT32(8)] if binding.llvm_version_info < (22,) else []
 
 for _operator, _name in [
     (operator.add, "fadd"),
@@ -93,7 +95,7 @@ def load(builder: Any, pointer: Any, at: Any) -> Any:
 @instruction(VECTOR, spread_from=3)
 def load_first(builder: Any, pointer: Any, at: Any, count: Any, fill: Any) -> Any:
     """Read at most `count` floats, and take the other lanes from `fill`."""
-    arguments = place(builder, pointer, at), INT32(8), _first(builder, count), fill
+    arguments = place(builder, pointer, at), *_ALIGNMENT, _first(builder, count), fill
     return call(builder, "llvm.masked.load.v8f64.p0", FLOATS, *arguments)
 
 
@@ -124,7 +126,7 @@ def store(builder: Any, pointer: Any, at: Any, value: Any) -> Any:
 @instruction(types.none, spread_from=3)
 def store_first(builder: Any, pointer: Any, at: Any, count: Any, value: Any) -> Any:
     """Write at most `count` floats."""
-    arguments = value, place(builder, pointer, at), INT32(8), _first(builder, count)
+    arguments = value, place(builder, pointer, at), *_ALIGNMENT, _first(builder, count)
     call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
     return nothing()
 
@@ -159,12 +161,16 @@ def with_lane(builder: Any, value: Any, lane: Any, new: Any) -> Any:
     return builder.select(builder.fcmp_ordered("==", FLOATS(list(range(LANES))), lane), new, value)
 
 
+def _has_avx512() -> bool:
+    _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return "+avx512f" in features
+
+
 @instruction(VECTOR)
 def permute(builder: Any, value: Any, lanes: Any) -> Any:
     """Fill each lane from the lane of `value` that `lanes` names there, modulo eight."""
     numbers = builder.fptosi(lanes, INTEGERS)
-    _, _, features = cpu_target.target_context.codegen().magic_tuple()
-    if "+avx512f" in features:  # one instruction, which LLVM does not find inside a loop
+    if _has_avx512():  # one instruction, which LLVM does not find inside a loop
         return call(builder, "llvm.x86.avx512.permvar.df.512", FLOATS, value, numbers)
     chosen, numbers = FLOATS(None), builder.and_(numbers, INTEGERS(LANES - 1))
     for lane in map(INT32, range(LANES)):
