@@ -3,15 +3,16 @@
 import contextlib
 import gc
 import hashlib
+import pickle
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import types
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import overload_method, register_jitable
@@ -64,19 +65,52 @@ _INLINE = {**_ROUTINE, "forceinline": True}
 _method_names: set[str] = set()
 
 
+def _compiled_sources() -> list[Path]:
+    """List the files from which code, constants or named tuples may reach a kernel."""
+    engine = Path(__file__).parent
+    paths = sorted(engine.parent.rglob("*.py"))
+    return [path for path in paths if engine in path.parents or b"_engine.jit" in path.read_bytes()]
+
+
 @cache
 def _source_digest() -> str:
-    package = Path(__file__).parents[1]
-    texts = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    compiled = (text for text in texts if b"_engine.jit import" in text or b"numba.core" in text)
-    return hashlib.sha256(b"".join(compiled)).hexdigest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, _compiled_sources()))).hexdigest()
 
 
-class _PackageCache(FunctionCache):
-    """numba's own cache misses an edit to a callee in another file; this one does not."""
+class _CacheFiles(IndexDataCacheFile):
+    """One file for each signature, sealed with a hash of its contents and of what made them.
 
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return super()._index_key(sig, codegen), _source_digest()
+    numba's own cache misses an edit to a callee in another file, and a race or a failed write
+    leaves its index pointing at the wrong code. Here a stale or damaged file is only a miss.
+    """
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            seal, _, payload = self._path(key).read_bytes().partition(b"\n")
+            if seal == self._seal(payload):
+                saved_key, data = pickle.loads(payload)
+                return data if saved_key == key else None  # two types may print alike
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        payload = self._dump((key, data))
+        with contextlib.suppress(OSError), self._open_for_write(self._path(key)) as file:  # atomic
+            file.write(self._seal(payload) + b"\n" + payload)
+
+    def _path(self, key: Any) -> Path:
+        name = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return Path(self._index_path).with_suffix(f".{name}.nbc")
+
+    def _seal(self, payload: bytes) -> bytes:
+        origin = repr((numba.__version__, self._source_stamp, _source_digest()))
+        return hashlib.sha256(origin.encode() + payload).hexdigest().encode()
+
+
+def _refuse(*args: Any, **options: Any) -> None:
+    raise RuntimeError("hmmlit's kernels run only when compiled: unset NUMBA_DISABLE_JIT.")
+
+
+vars(_refuse)["py_func"] = _refuse  # a loop that is run as Python calls kernels too
 
 
 def kernel(function: Function) -> Function:
@@ -85,9 +119,13 @@ def kernel(function: Function) -> Function:
     It may return a number, but writes arrays into its arguments: numba runs Python code to hand
     back an array, and a Ctrl-C that is heard there comes out as a SystemError.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(Function, _refuse)
+    _source_digest()  # now, so that it describes the code as imported and not as edited since
     dispatcher: Any = numba.njit(**_COMMON, nogil=True, pipeline_class=_KernelCompiler)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile in each process instead
-        dispatcher._cache = _PackageCache(function)
+        dispatcher._cache = FunctionCache(function)
+        dispatcher._cache._cache_file.__class__ = _CacheFiles
     return dispatcher
 
 
