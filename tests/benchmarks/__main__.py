@@ -7,7 +7,7 @@ import secrets
 import numpy as np
 import pandas as pd
 
-from tests.benchmarks import other_calls, report, workloads
+from tests.benchmarks import avx512, other_calls, report, workloads
 from tests.benchmarks.side_by_side import compare
 
 OURS_ALONE = {
@@ -19,12 +19,19 @@ OURS_ALONE = {
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument(
+parts = parser.add_mutually_exclusive_group()
+parts.add_argument(
     "--only", nargs="+", choices=["peers", *OURS_ALONE], default=["peers", *OURS_ALONE]
+)
+parts.add_argument(
+    "--no-avx512", action="store_true", help="time the peers without it, for a summary of its own"
 )
 parser.add_argument("--seed", type=int, help="for the drawn shapes; by default a fresh one")
 options = parser.parse_args()
 logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+if options.no_avx512:
+    options.only, note = ["peers"], avx512.turn_off()
+    print(note)
 
 if "peers" in options.only:
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
@@ -34,8 +41,14 @@ if "peers" in options.only:
     ):
         print(workload, flush=True)
         rows += compare(workload, np.random.default_rng(k))
-    report.write("machine", f"{report.machine()} The drawn shapes are those of seed {seed}.")
-    report.side_by_side(pd.DataFrame(rows))
+    machine = f"{report.machine()} The drawn shapes are those of seed {seed}."
+    cells = pd.DataFrame(rows)
+    cells["ratio"] = cells[report.PEERS].min(axis=1) / cells["hmmlit"]
+    if options.no_avx512:
+        report.write("summary-no-avx512", f"{machine} {note}\n\n{report.summary(cells)}")
+    else:
+        report.write("machine", machine)
+        report.side_by_side(cells)
 for name, measure in OURS_ALONE.items():
     if name in options.only:
         report.write(name, report.table(measure()))

@@ -49,14 +49,19 @@ def machine():
 
 
 def side_by_side(cells):
-    cells["ratio"] = cells[PEERS].min(axis=1) / cells["hmmlit"]
     ratios = cells.pivot_table("ratio", "workload", "operation", sort=False)[list(OPERATIONS)]
     write("ratios", table(ratios))
+    write("summary", summary(cells))
+    columns = ["workload", "operation", "hmmlit", *PEERS, "disagree"]
+    write("times", table(cells[columns], index=False))
+    _chart(ratios)
 
+
+def summary(cells):
     def geometric_mean(chosen):
         return float(np.exp(np.log(chosen).mean()))
 
-    slow = cells[cells.ratio < 2]
+    slow, lowest = cells[cells.ratio < 2], cells.loc[cells.ratio.idxmin()]
     excused = slow.hmmlit < 0.02
     lines = [
         f"- Geometric mean over all {len(cells)} cells: **{geometric_mean(cells.ratio):.1f}×** "
@@ -68,11 +73,9 @@ def side_by_side(cells):
             for peer in PEERS
         ),
         f"- Cells below 2×: {len(slow)}, of which {excused.sum()} take hmmlit under 20 µs.",
+        f"- The lowest cell: {lowest.ratio:.1f}×, for {lowest.operation} on {lowest.workload}.",
     ]
-    write("summary", "\n".join(lines))
-    columns = ["workload", "operation", "hmmlit", *PEERS, "disagree"]
-    write("times", table(cells[columns], index=False))
-    _chart(ratios)
+    return "\n".join(lines)
 
 
 def _chart(ratios):
