@@ -1,7 +1,6 @@
 """How functions are compiled and cached."""
 
 import contextlib
-import gc
 import hashlib
 import pickle
 from collections.abc import Callable
@@ -42,21 +41,6 @@ class _SourceLibrary(JITCodeLibrary):
 class _SourceCompiler(Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
         super().__init__(typing, target, _SourceLibrary(target.codegen(), "source"), *rest)
-
-
-class _KernelCompiler(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        """Collect only young garbage: going over the compiler's live objects takes seconds."""
-        thresholds = gc.get_threshold()
-        try:
-            gc.set_threshold(20_000, 10**6, 10**6)
-            return super().compile_extra(function)
-        finally:
-            gc.set_threshold(*thresholds)
-
-    # CPython maps and unmaps memory whenever its call stack crosses the end of a 16 kB block, which
-    # the compiler's recursion does endlessly. A large frame opens a block with room to spare.
-    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=1 << 16)
 
 
 _COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -122,7 +106,7 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, _refuse)
     _source_digest()  # now, so that it describes the code as imported and not as edited since
-    dispatcher: Any = numba.njit(**_COMMON, nogil=True, pipeline_class=_KernelCompiler)(function)
+    dispatcher: Any = numba.njit(**_COMMON, nogil=True)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher._cache = FunctionCache(function)
         dispatcher._cache._cache_file.__class__ = _CacheFiles

@@ -1,5 +1,4 @@
 import ast
-import gc
 import inspect
 import os
 import subprocess
@@ -29,17 +28,6 @@ def test_a_kernel_works_with_nowhere_to_cache_it():
     names = {}
     exec("def double(x): return 2 * x", names)  # it has no file, and so no folder for a cache
     assert kernel(names["double"])(21) == 42
-
-
-def test_compiling_leaves_the_garbage_collector_as_it_was():
-    names, before = {}, gc.get_threshold()
-    exec("def triple(x): return 3 * x", names)
-    gc.set_threshold(1234)
-    try:
-        kernel(names["triple"])(1)
-        assert gc.get_threshold() == (1234, *before[1:])
-    finally:
-        gc.set_threshold(*before)
 
 
 def double(x):
