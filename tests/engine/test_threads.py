@@ -1,6 +1,7 @@
 import _thread
 import gc
 import multiprocessing
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -86,6 +87,7 @@ def test_forked_workers_after_a_threaded_fit(monkeypatch):
     ],
 )
 def test_ctrl_c_stops_a_fit_that_would_take_hours(train):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     model = hl.examples.diary_model()
     data, _ = model.sample(1000, 20, rng=0)
     # Python drops an interrupt that lands in a finaliser, and the compiler leaves many. So compile
