@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import jupytext
@@ -13,6 +14,7 @@ from markdown_it.tree import SyntaxTreeNode
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 from myst_parser.parsers.options import options_to_items
+from sphinx.directives.code import LiteralIncludeReader
 
 # Directives whose argument and body are not Markdown.
 VERBATIM = {"{code}", "{code-block}", "{eval}", "{eval-rst}", "{math}", "{raw}"}
@@ -108,6 +110,11 @@ def _directive(kind: str, argument: str, content: str, folder: Path) -> Node:
         return Node(kind, argument, options=options | {"body": body})
     if kind == "{glossary}":
         return Node(kind, children=list(_glossary_entries(body)))
+    if kind == "{literalinclude}":
+        options |= {"dedent": int(options.get("dedent", 0))}
+        config: Any = SimpleNamespace(source_encoding="utf-8")
+        code, _ = LiteralIncludeReader(str(folder / argument), options, config).read()
+        return Node("{code}", "python", options={"body": code})
     if kind == "{include}":
         body = (folder / argument).read_text("utf-8")
     return Node(kind, argument, parse(body, folder), options, parse_inline(argument))
