@@ -249,6 +249,7 @@ def floored(model: HMM, floor: float, start: HMM) -> HMM:
 
     Examples
     --------
+    >>> import hmmlit as hl
     >>> model = hl.HMM([1], [[1]], hl.Categorical([[1, 0]]))
     >>> floored(model, 0.25, start=hl.HMM([1], [[1]], hl.Categorical([[0.5, 0.5]]))).emission.probs
     array([[0.8, 0.2]])
@@ -281,6 +282,7 @@ def quality(model: HMM, test: Sequences) -> float:
 
     Examples
     --------
+    >>> import hmmlit as hl
     >>> coin = hl.HMM([1], [[1]], hl.Categorical([[0.5, 0.5]]))
     >>> round(quality(coin, hl.Sequences([[0, 1], [1, 1]])), 2)  # 4 log(1/2)
     -2.77

@@ -51,7 +51,8 @@ def test_every_family_is_recovered_in_order_despite_missing_values(family):
 @pytest.mark.parametrize("trainer", ["ensemble", "path-counting", "viterbi"])
 def test_every_trainer_beats_one_state(trainer, family):
     _, data = sample(family, missing=0.1)
-    result = hl.fit(data, 2, family, trainer=trainer, tol=1e-4, rng=0)
+    stopping = {} if trainer == "path-counting" else {"tol": 1e-4}
+    result = hl.fit(data, 2, family, trainer=trainer, rng=0, **stopping)
     assert loss(result.model, family) < 0.6 * loss(hl.fit(data, 1, family).model, family)
     assert (result.converged is None) == (trainer == "path-counting")
     assert result.model != hl.fit(data, 2, family, tol=1e-4, rng=0).model
