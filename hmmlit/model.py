@@ -14,6 +14,7 @@ from hmmlit.checks import Shaped, distinct_labels, frozen, probability_rows, who
 from hmmlit.data.encoded import Data, Encoded, encode
 from hmmlit.data.forms import Either, Many, One
 from hmmlit.data.sequences import Sequences, adopt, offsets_of
+from hmmlit.data.values import is_collection
 from hmmlit.emissions.base import Emission
 from hmmlit.emissions.evidence import Evidence
 from hmmlit.emissions.parameters import Immutable
@@ -275,7 +276,7 @@ class HMM(Immutable):
         generator = np.random.default_rng(rng)
         states = inference.sample_states(self.initial, self.transition, offsets, generator)
         observations = np.asarray(self.emission.sample(states, generator))
-        if n_sequences is None and np.ndim(length) == 0:
+        if n_sequences is None and not is_collection(length):
             return Sample(observations, states)
         return Sample(adopt(observations, offsets), adopt(states, offsets))
 
@@ -370,7 +371,7 @@ def read_for(model: HMM, data: Data) -> Encoded:
 
 
 def _offsets_to_sample(length: Any, n_sequences: Whole | None, n_features: int) -> np.ndarray:
-    if isinstance(length, int) or np.ndim(length) == 0:
+    if not is_collection(length):
         count = 1 if n_sequences is None else whole_number(n_sequences, "n_sequences")
         length = whole_number(length, "length")
         require_at_most(length * count * n_features, MAX_CELLS, "sampled values")
