@@ -1,6 +1,9 @@
 """The rules that tell one sequence from many. A form that could be either is refused."""
 
+import os
+import re
 from collections.abc import Collection, Hashable, Iterable, Sequence, ValuesView
+from io import IOBase
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -8,6 +11,11 @@ import numpy as np
 from hmmlit.checks import Shaped, frozen
 from hmmlit.data.sequences import Sequences, adopt, end_to_end
 from hmmlit.data.values import as_values, is_collection, is_missing
+
+_FILE_NAME = re.compile(
+    r"(?i)\w+://\S+|.+\.([ct]sv|tab|txt|dat|data|log|xls[xm]?|ods|jsonl?|parquet|feather|np[yz]"
+    r"|pkl|h5|mat|rds|dta|sav|fa|fasta|gz|bz2|xz|zip)\s*"
+)
 
 
 class _Lazy(Protocol):
@@ -39,6 +47,11 @@ def as_sequences(
     """
     if isinstance(data, Sequences):
         return data, True
+    if _names_a_file(data) or (symbols is None and isinstance(data, IOBase)):
+        raise ValueError(
+            f"{data!r} is a file, not data: read it with hl.read_csv(file, value=<its column>)"
+            + (", or write list(data) for the letters themselves" if isinstance(data, str) else "")
+        )
     if isinstance(data, tuple) and hasattr(data, "observations"):
         raise ValueError("this holds both observations and states: pass its .observations")
     if isinstance(data, tuple) and _is_steps_and_lengths(data):
@@ -78,6 +91,13 @@ def with_features(sequences: Sequences, wanted: tuple[Hashable, ...]) -> Sequenc
     return adopt(
         values, sequences.offsets, names=sequences.names, features=wanted, rows=sequences.rows
     )
+
+
+def _names_a_file(data: object) -> bool:
+    if not isinstance(data, str) or len(data) > 1000:
+        return isinstance(data, os.PathLike)
+    # A plain word stays letters whatever files happen to lie in the working directory.
+    return bool(_FILE_NAME.fullmatch(data) or (set(data) & set("./\\") and os.path.isfile(data)))
 
 
 def _is_steps_and_lengths(data: tuple[Any, ...]) -> bool:
