@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.tables.numbers import LOOKS_NUMERIC, AmbiguousNumber, first_misfit, parse_numbers
+from hmmlit.tables.numbers import LOOKS_NUMERIC, first_misfit, readings
 
 _OFTEN_MISSING = frozenset(
     ["NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
@@ -56,18 +56,29 @@ class Cells:
 
     def numbers(self, decimal: str | None) -> np.ndarray | None:
         """Return the value of each distinct text, or None unless all are numbers."""
-        try:
-            return parse_numbers(self.texts, decimal)
-        except AmbiguousNumber as error:
+        found = readings(self.texts, decimal)
+        if len(found) > 1:
             raise ValueError(
-                f"{self.cite(error.args[0])} is ambiguous: its mark may set off decimals or "
-                "thousands. Pass decimal='.' or decimal=','"
-            ) from None
+                f"{self.cite(np.argmax(found[0] != found[1]))} is ambiguous: its mark may set off "
+                "decimals or thousands. Pass decimal='.' or decimal=','"
+            )
+        return found[0] if found else None
 
 
 def place(column: pd.Series, position: int | np.integer) -> str:
     """Say where a cell is, by the table's own row label."""
     return f"column {column.name!r}, row {column.index[int(position)]}"
+
+
+def complete(column: pd.Series) -> pd.Series:
+    """Refuse blanks in a column that says where a row belongs."""
+    blank = column.isna() | (column.dtype.kind == "f" and column.abs() == np.inf)
+    if blank.any():
+        raise ValueError(
+            f"{place(column, blank.argmax())} is blank or infinite, so the row has no place in "
+            "a sequence. Fill it in or remove the row"
+        )
+    return column
 
 
 def is_text(column: pd.Series) -> bool:
@@ -146,16 +157,19 @@ def _declared(
     for k, text in enumerate(map(tidy, cells.texts)):
         meanings[k] = exact.get(text, folded.get(fold(text)))
         if meanings[k] is None:
-            number = parse_numbers(np.array([text], object), decimal or ".")
-            if number is None or number[0] not in symbols:
+            number = readings(np.array([text], object), decimal or ".")
+            if not number or number[0][0] not in symbols:
                 raise ValueError(f"{cells.cite(k)} is not in symbols= or missing=")
-            meanings[k] = symbols[symbols.index(number[0])]
+            meanings[k] = symbols[symbols.index(number[0][0])]
     return cells.spread(meanings).infer_objects()
 
 
 def _refuse_numbers_among_words(cells: Cells, decimal: str | None) -> None:
     """Stop one stray cell from turning a column of measurements into thousands of symbols."""
-    if any(map(re.compile(LOOKS_NUMERIC).fullmatch, cells.texts)):
+    if not any(map(re.compile(LOOKS_NUMERIC).fullmatch, cells.texts)):
+        return
+    numeric = np.array([bool(re.match(LOOKS_NUMERIC, text)) for text in cells.texts])
+    if max(numeric.mean(), numeric[cells.codes[cells.codes >= 0]].mean()) >= 0.5:
         raise ValueError(
             f"{cells.cite(first_misfit(cells.texts, decimal))} is not a plain number, in a column "
             "that holds numbers. Correct it, list it in missing=[...], or pass symbols=[...] if "

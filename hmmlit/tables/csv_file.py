@@ -11,9 +11,9 @@ from hmmlit.checks import only_for
 from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.tables.cells import Cells
 from hmmlit.tables.frames import Columns, Options, from_frame, listed, matching
-from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_long, split
-from hmmlit.tables.numbers import AmbiguousNumber, parse_numbers
-from hmmlit.tables.wide_form import read_wide
+from hmmlit.tables.long_form import HEADER_ROWS, SEPARATORS, find_header, read_table, split
+from hmmlit.tables.numbers import readings
+from hmmlit.tables.wide_form import read_bare, unfold
 
 
 def read_csv(
@@ -37,7 +37,8 @@ def read_csv(
         As for :func:`from_frame`. The header is the first row that has them all. Without
         ``value`` each row is a whole sequence, named by the column ``sequence`` if given.
     columns : list of column names, optional
-        With one sequence a row, the columns that are its steps. By default all the others.
+        With one sequence a row, the columns that are its steps. By default all the others,
+        unless one may be something else.
     skip_rows : int, optional
         Rows to pass over at the top of the file.
     sep : str, optional
@@ -73,9 +74,9 @@ def read_csv(
     if not isinstance(path, str | PathLike):
         only_for("a path: an open file has its own", encoding=encoding)
     text = _read_text(path, encoding or "utf-8-sig")
-    top = text.split("\n", (skip_rows or 0) + HEADER_ROWS)[: (skip_rows or 0) + HEADER_ROWS]
-    wanted = listed(value) + listed(sequence) + listed(time) + listed(columns)
     first = skip_rows or 0
+    top = text.split("\n", first + HEADER_ROWS)[: first + HEADER_ROWS]
+    wanted = listed(value) + listed(sequence) + listed(time) + listed(columns)
     if wanted:
         first, sep, header = find_header(top, first, wanted, sep)
     elif sep is None:
@@ -86,11 +87,13 @@ def read_csv(
         options["decimal"] = "."
     body = "".join(text.split("\n", first)[first:])
     is_wide = value is None
-    if is_wide:
-        frame = read_wide(body, first, sep, listed(sequence), columns, skip_rows is not None)
-        *sequence, time, value = frame.columns
+    if not wanted:
+        frame = read_bare(body, first, sep, sure=skip_rows is not None)
     else:
-        frame = read_long(body, first, sep, header, listed(value))
+        frame = read_table(body, first, sep, header, listed(value))
+        frame = unfold(frame, listed(sequence), columns) if is_wide else frame
+    if is_wide:
+        *sequence, time, value = frame.columns
     read = [matching(frame.columns, name)[0] for name in listed(value) + listed(time)]
     for k in set(range(frame.shape[1])).difference(read):
         frame.isetitem(k, _plainly_typed(frame.iloc[:, k], options.get("decimal")).array)
@@ -121,14 +124,7 @@ def _plainly_typed(column: pd.Series, decimal: str | None) -> pd.Series:
     if column.dtype != object:
         return column
     cells = Cells.of(column)
-    try:
-        numbers = parse_numbers(cells.texts, decimal)
-    except AmbiguousNumber:
-        numbers = None
-    if (
-        numbers is None
-        or re.search(r"(?m)^0\d|\d{16}$", "\n".join(cells.texts))
-        or len(pd.unique(numbers)) < len(numbers)
-    ):
-        return cells.spread(cells.texts)
-    return cells.spread(numbers)
+    lossy = re.search(r"(?m)^0\d|\d{16}$|[^-+\u2212\deE.,'\u2019\s]", "\n".join(cells.texts))
+    found = [] if lossy else readings(cells.texts, decimal)
+    is_plain = len(found) == 1 and len(pd.unique(found[0])) == len(cells.texts)
+    return cells.spread(found[0] if is_plain else cells.texts)

@@ -9,9 +9,8 @@ import pandas as pd
 from hmmlit.checks import one_of, only_for
 from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.limits import MAX_FILLED, require_at_most
-from hmmlit.tables.cells import Cells, is_text, place, read_labels, read_values, tidy
-from hmmlit.tables.dates import read_times
-from hmmlit.tables.steps import Step, count_steps
+from hmmlit.tables.cells import Cells, complete, is_text, place, read_labels, read_values, tidy
+from hmmlit.tables.steps import Step, Timeline
 
 Columns = Hashable | list[Any]
 Decimal = Literal[".", ","]
@@ -57,7 +56,7 @@ def from_frame(
     step : number, pandas frequency or "ignore", optional
         The time between observations, such as ``1``, ``"1D"`` or ``"MS"``. Gaps are filled
         with missing observations. By default uneven steps are refused; ``"ignore"`` uses only
-        the order of the times.
+        the order of the times, and of the rows where times are equal.
     symbols : iterable, optional
         The symbols that may occur. Any other cell is refused.
     missing : value or list, optional
@@ -86,6 +85,8 @@ def from_frame(
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
     if not len(frame) or not listed(value):
         raise ValueError("the table has no rows" if listed(value) else "value names no column")
+    frame = frame.set_axis(frame.columns.to_flat_index(), axis=1)
+    value = [value] if isinstance(value, tuple) and value in frame.columns else value
     if step is not None and time is None:
         raise ValueError("step needs a time column: pass time=")
     if time is None or find_column(frame, time).dtype.kind in "mM":
@@ -107,13 +108,12 @@ def from_frame(
         order = np.argsort(ids, kind="stable")
         steps = np.ones(len(frame))
     else:
-        times = _complete(read_times(find_column(frame, time), date_format, decimal))
-        read.append(times)
-        is_rank = getattr(find_column(frame, time).dtype, "ordered", False)  # such as weekdays
-        stamps = None if is_rank else pd.Index(times, copy=True)
-        order = np.argsort(times.array, kind="stable")
-        order = order[np.argsort(ids[order], kind="stable")]
-        steps = count_steps(times.iloc[order], np.diff(ids[order], prepend=-1) > 0, step)
+        column = find_column(frame, time)
+        line = Timeline(column, ids, date_format, decimal)
+        read.append(line.times)
+        is_rank = getattr(column.dtype, "ordered", False)  # such as weekdays
+        stamps = None if is_rank else pd.Index(line.times, copy=True)
+        order, steps = line.order, line.steps(step)
 
     require_at_most(
         steps.sum() - len(frame), MAX_FILLED // len(columns), f"steps to fill at step={step!r}"
@@ -140,11 +140,12 @@ def listed(names: Any) -> list[Any]:
 
 
 def matching(names: Iterable[Hashable], wanted: Hashable) -> list[int]:
-    """Find a column by its exact name, or else whatever its case and spacing."""
+    """Find a column by its exact name, or else by any level of it, in any case and spacing."""
     names = list(names)
     key = tidy(wanted).casefold()
     exact = [k for k, name in enumerate(names) if name == wanted]
-    return exact or [k for k, name in enumerate(names) if tidy(name).casefold() == key]
+    levels = ([tidy(part).casefold() for part in listed(name)] for name in names)
+    return exact or [k for k, parts in enumerate(levels) if key in parts]
 
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
@@ -159,19 +160,6 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     raise ValueError(f"there is no column {name!r}; the columns are {list(frame.columns)[:30]}")
 
 
-def _complete(column: pd.Series) -> pd.Series:
-    """Refuse blanks in a column that says where a row belongs."""
-    blank = column.isna()
-    if column.dtype.kind == "f":
-        blank |= column.abs() == np.inf
-    if blank.any():
-        raise ValueError(
-            f"{place(column, blank.argmax())} is blank or infinite, so the row has no place in "
-            "a sequence. Fill it in or remove the row"
-        )
-    return column
-
-
 def _identify(
     columns: list[pd.Series], n_rows: int, merge_spellings: bool
 ) -> tuple[np.ndarray, list[Hashable] | None]:
@@ -179,7 +167,7 @@ def _identify(
     if not columns:
         return np.zeros(n_rows, np.int64), None
     keys = [
-        _complete(read_labels(Cells.of(column), merge_spellings) if is_text(column) else column)
+        complete(read_labels(Cells.of(column), merge_spellings) if is_text(column) else column)
         for column in columns
     ]
     ids, names = (keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)).factorize(

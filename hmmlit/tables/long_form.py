@@ -1,9 +1,9 @@
-"""Text with a header and one observation a row, as a table of strings."""
+"""Text with a header, as a table of strings."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,8 @@ HEADER_ROWS = 100
 
 def split(row: str, sep: str) -> list[str]:
     """Return the cells of one row."""
-    return [
-        cell.strip()
-        for cell in next(csv.reader([row[:100_000]], delimiter=sep, skipinitialspace=True), [])
-    ]
+    reader = csv.reader([row[:100_000]], delimiter=sep, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
 
 
 def find_header(
@@ -30,6 +28,14 @@ def find_header(
     """Return the position, separator and cells of the row that names the wanted columns."""
     rows = [
         (k, mark, split(top[k], mark)) for k in range(first, len(top)) for mark in sep or SEPARATORS
+    ]
+    # Under several rows of names, pandas gives the name of the index a row of its own.
+    rows[:0] = [
+        (j, mark, [last[0], *cells[1:]])
+        for j, mark, last in rows
+        if last[1:] and not any(last[1:]) and matching([*wanted, "date", "datetime"], last[0])
+        for k, same, cells in rows
+        if same == mark and 0 < j - k < 4 and len(cells) == len(last) and all(cells[1:])
     ]
     absent = [[name for name in wanted if not matching(cells, name)] for _, _, cells in rows]
     found = [row for row, names in zip(rows, absent, strict=True) if not names]
@@ -45,16 +51,18 @@ def find_header(
     )
 
 
-def read_long(
+def read_table(
     body: str, first: int, sep: str, header: list[str], values: list[str]
 ) -> pd.DataFrame:
     """Read the rows under the header, labelled as a spreadsheet numbers them.
 
     ``body`` is the text from the header on, and ``first`` counts the rows above it.
     """
+    if len(header) == 1 and (row_name := re.match(r'.*\n"[^"\n]*"([,;| ])[^\n]', body)):
+        sep = row_name[1]
     too_long = (
-        "row {} has more cells than the header. "
-        f"Put quotes around any cell that holds the separator {sep!r}"
+        "row {} has more cells than the header. Put quotes around any cell that holds the "
+        f"separator {sep!r}, or if rows begin with row names, give those a name in the header"
     )
     try:
         # An added first row makes one spare column, for rows that end in a separator.
@@ -75,7 +83,10 @@ def read_long(
         raise
     table = table.iloc[2:].set_axis(table.index[2:] + first)
     spare = table.iloc[:, -1]
-    if "".join(spare.to_numpy()).strip():
+    overflows = bool("".join(spare.to_numpy()).strip())
+    if _has_row_names(body, sep, table, overflows):
+        header = ["", *header]
+    elif overflows:
         raise ValueError(too_long.format(spare.str.strip().ne("").idxmax()))
     used = [k for k, name in enumerate(header) if name or any(table[k])]
     header = [header[k] for k in used]
@@ -85,15 +96,30 @@ def read_long(
         table = table[~_all_equal(table, header)]
     table = _without_empty_rows(table, keep_inner=len(header) == len(values))
     if len(header) > 1 and len(table):
-        refuse_total(table.index[-1], table.iloc[-1])
+        label = next((cell for cell in table.iloc[-1] if cell.strip()), "")
+        if re.fullmatch(r"(?i)\s*(grand )?(totals?|sum)\W*", label):
+            raise ValueError(f"row {table.index[-1]} is a total, not an observation: remove it")
     return table
 
 
-def refuse_total(number: int, cells: Iterable[str]) -> None:
-    """Refuse a last row that begins with the word "total"."""
-    first = next((cell for cell in cells if cell.strip()), "")
-    if re.fullmatch(r"(?i)\s*(grand )?(totals?|sum)\W*", first):
-        raise ValueError(f"row {number} is a total, not an observation: remove it")
+def _has_row_names(body: str, sep: str, table: pd.DataFrame, overflows: bool) -> bool:
+    """Tell whether each row begins with a name that the header leaves out, as R writes them."""
+    lines = (line for line in io.StringIO(body) if line.strip())
+    line, width = next(islice(lines, 1, None), ""), table.shape[1]
+    if len(split(line, sep)) != width or any(len(split(row, sep)) != width for row in lines):
+        return False
+    if table[0][table[0] != ""].duplicated().any():
+        return False
+    if overflows:  # where there are no quotes, the extra comma may be a decimal one
+        return sep == "\t" or line[0] == '"'
+    # The last cell is blank, or there is none. Only R quotes row numbers and not other numbers.
+    numbered = bool(re.match(r'"\d+"', line))
+    if line[0] == '"' and numbered != bool(re.search(r"\d", re.sub('"[^"]*"', "", line))):
+        raise ValueError(
+            f"row {table.index[0]} has one cell more than the header. Add {sep!r} to the start of "
+            "the header if rows begin with row names, or to its end if they end in a separator"
+        )
+    return numbered
 
 
 def _without_empty_rows(table: pd.DataFrame, keep_inner: bool) -> pd.DataFrame:

@@ -5,25 +5,16 @@ import re
 import numpy as np
 
 LOOKS_NUMERIC = r"[-+\u2212(<>$€£¥'\s]*[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*"
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]"
 # What may stand between groups of three digits, for each decimal mark.
 _SPACERS = {".": ", '\u2019\u00a0\u202f\u2009", ",": ". '\u2019\u00a0\u202f\u2009"}
 
 
-class AmbiguousNumber(ValueError):
-    """Both decimal marks fit, and disagree on the text whose index is the argument."""
-
-
-def parse_numbers(texts: np.ndarray, decimal: str | None) -> np.ndarray | None:
-    """Return the texts as integers or floats, or None unless one notation fits them all.
-
-    ``decimal`` is the decimal mark, or None to accept whichever fits.
-    """
+def readings(texts: np.ndarray, decimal: str | None) -> list[np.ndarray]:
+    """Return the texts as numbers, once for each decimal mark that fits all and that matters."""
     lines = _as_lines(texts)
     marks = decimal or (".," if "." in lines or "," in lines else ".")
-    readings = [values for mark in marks if (values := _read(lines, mark)) is not None]
-    if len(readings) == 2:
-        raise AmbiguousNumber(next(k for k, text in enumerate(texts) if set(text) & set(".,")))
-    return readings[0] if readings else None
+    return [_read(lines, mark) for mark in marks if _fitting(lines, mark) == len(lines)]
 
 
 def first_misfit(texts: np.ndarray, decimal: str | None) -> int:
@@ -34,7 +25,12 @@ def first_misfit(texts: np.ndarray, decimal: str | None) -> int:
 
 def _as_lines(texts: np.ndarray) -> str:
     """Put one text on each line, so that a single match can check them all."""
-    return "\0".join([*texts, ""]).replace("\n", "_").replace("\0", "\n").replace("\u2212", "-")
+    lines = "\0".join([*texts, ""]).replace("\n", "_").replace("\0", "\n").replace("\u2212", "-")
+    # A column may have one currency, or be all percentages. Accounts put losses in brackets.
+    if unit := re.search("%" if lines.count("%") == len(texts) else _CURRENCY, lines):
+        lines = re.sub(rf"[^\S\n]*{re.escape(unit[0])}[^\S\n]*", "", lines)
+    is_account = "(" in lines or "-\n" in lines
+    return re.sub(r"(?m)^(?:\((.+)\)|(.+)-)$", r"-\1\2", lines) if is_account else lines
 
 
 def _fitting(lines: str, mark: str) -> int:
@@ -44,9 +40,7 @@ def _fitting(lines: str, mark: str) -> int:
     return next(re.finditer(rf"(?:{number}\n)*+", lines)).end()
 
 
-def _read(lines: str, mark: str) -> np.ndarray | None:
-    if _fitting(lines, mark) < len(lines):
-        return None
+def _read(lines: str, mark: str) -> np.ndarray:
     for spacer in _SPACERS[mark]:
         lines = lines.replace(spacer, "")
     plain = np.array(lines.replace(mark, ".").split(), object)

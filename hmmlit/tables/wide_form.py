@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from itertools import chain
 
 import numpy as np
@@ -10,65 +11,63 @@ import pandas as pd
 
 from hmmlit.tables.cells import tidy, warn
 from hmmlit.tables.frames import find_column
-from hmmlit.tables.long_form import refuse_total
 from hmmlit.tables.numbers import LOOKS_NUMERIC
 
+_TIME_WORDS = (
+    r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?|oct|nov"
+    r"|dec|(septem|octo|novem|decem)ber|mon|tues?|wed|thu(rs?)?|fri|sat|sun|[a-z]{3,6}day|first"
+    r"|second|third|(four|fif|six|seven|eigh|nin|ten)th)(?![a-z])"
+)
 
-def read_wide(
-    body: str, first: int, sep: str, sequence: list[str], columns: list[str] | None, sure: bool
-) -> pd.DataFrame:
-    """Return the columns that name the sequence, then ``step`` and ``value``.
 
-    ``first`` counts the rows above ``body``, which starts with a header if any columns are
-    named. ``sure`` says that the user has stated where the data begin.
-    """
-    rows = _split_rows(body, first, sep)
-    header = rows.pop(first + 1) if sequence or columns else []
-    if not rows:
-        raise ValueError("the table has no rows")
-    names = pd.DataFrame({"sequence": range(len(rows))}, list(rows))
-    table, times = list(rows.values()), None
-    if header:
-        if long := [number for number, cells in rows.items() if len(cells) > len(header)]:
-            raise ValueError(f"row {long[0]} has more cells than the header")
-        refuse_total(max(rows), table[-1])
-        padded = [cells + [""] * (len(header) - len(cells)) for cells in table]
-        grid = pd.DataFrame(padded, list(rows), header, object)
-        if sequence:
-            names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
-            _refuse_repeats(names)
-        if columns:
-            grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
-        else:
-            grid, times = _in_order(grid.drop(columns=names.columns))
-        table = list(map(_trim, grid.to_numpy().tolist()))
-        if [] in table:
-            warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
-            table = [cells or [""] for cells in table]
-    elif not sure:
+def read_bare(body: str, first: int, sep: str, sure: bool) -> pd.DataFrame:
+    """Unfold text that has no header, and ``first`` rows above it that the user may be sure of."""
+    lines = io.StringIO(body)
+    letters = (list(line.strip()) for line in lines)
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True) if sep else letters
+    try:
+        rows = {number: row for number, row in enumerate(map(_trim, reader), first + 1) if row}
+    except csv.Error as error:
+        raise ValueError(f"a cell is too long: close its quote, or pass sep= ({error})") from None
+    if rows and not sure:
         _refuse_labels(rows)
-    lengths = np.array(list(map(len, table)))
-    frame = names.iloc[np.repeat(np.arange(len(rows)), lengths)]
+    return _stack(pd.DataFrame({"sequence": range(len(rows))}, list(rows)), list(rows.values()))
+
+
+def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -> pd.DataFrame:
+    """Unfold a table that has a header."""
+    names, times = pd.DataFrame({"sequence": range(len(grid))}, grid.index), None
+    if sequence:
+        names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
+        if (repeated := names.map(tidy).duplicated()).any():
+            raise ValueError(
+                f"row {repeated.idxmax()} repeats the name of a sequence, "
+                f"{', '.join(names[repeated].iloc[0])!r}. Pass value= if the file has one "
+                "observation a row"
+            )
+    if columns:
+        grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
+    else:
+        row_names = grid.columns[0] in ("", "Unnamed: 0")
+        grid, times = _in_order(
+            grid.iloc[:, int(row_names) :].drop(columns=list(names), errors="ignore")
+        )
+    table = list(map(_trim, grid.to_numpy().tolist()))
+    if [] in table:
+        warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
+    return _stack(names, [cells or [""] for cells in table], times)
+
+
+def _stack(
+    names: pd.DataFrame, table: list[list[str]], times: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Return the columns that name the sequence, then ``step`` and ``value``."""
+    lengths = np.array(list(map(len, table)), int)
+    frame = names.iloc[np.repeat(np.arange(len(table)), lengths)]
     step = np.arange(len(frame)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     values = pd.Series(list(chain.from_iterable(table)), frame.index, object, "value")
     steps = pd.Series(step if times is None else times[step], frame.index, name="step")
     return pd.concat([frame, steps, values], axis=1)
-
-
-def _split_rows(body: str, first: int, sep: str) -> dict[int, list[str]]:
-    """Return the rows that are not empty, by their number in the file."""
-    lines = io.StringIO(body)
-    reader = (
-        csv.reader(lines, delimiter=sep, skipinitialspace=True)
-        if sep
-        else (list(line.strip()) for line in lines)
-    )
-    try:
-        return {
-            number: cells for number, row in enumerate(reader, first + 1) if (cells := _trim(row))
-        }
-    except csv.Error as error:
-        raise ValueError(f"a cell is too long: close its quote, or pass sep= ({error})") from None
 
 
 def _trim(cells: list[str]) -> list[str]:
@@ -81,27 +80,28 @@ def _trim(cells: list[str]) -> list[str]:
 def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
     """Sort columns such as ``day1``, ``day2`` by their numbers, and return those as the times."""
     header = list(grid.columns)
-    stems = [re.sub(r"[0-9]+", "0", name.casefold()) for name in header]
-    if not header or (len(set(stems)) > 1 and "0" in "".join(stems)):
-        odd = min(header, key=lambda name: stems.count(stems[header.index(name)]), default="")
+    stems = [re.sub(_TIME_WORDS, "@", re.sub(r"[0-9]+", "0", name.casefold())) for name in header]
+    timed = Counter(stem for stem in stems if {"0", "@"} & set(stem))
+    if timed:
+        is_step = [stem == timed.most_common(1)[0][0] for stem in stems]
+    else:
+        # The names say nothing, so the cells must: steps draw on one stock of words.
+        words = [{tidy(cell).casefold() for cell in set(cells)} - {""} for cells in grid.T.values]
+        uses = Counter(word for own in words for word in own if not re.match(LOOKS_NUMERIC, word))
+        is_step = [
+            len(words) == 1 or not own or max(map(uses.__getitem__, own)) > 1 for own in words
+        ]
+    if not header or not all(is_step):
+        steps = [name for name, fits in zip(header, is_step) if fits]
+        odd = header[is_step.index(False)] if header else ""
         raise ValueError(
-            f"the column {odd!r} does not look like the other steps. List the steps in "
-            "columns=[...], or pass value= if the file has one observation a row"
+            f"the column {odd!r} may not be a step. List the steps, as in columns={steps or header}"
+            ", or pass value= if the file has one observation a row"
         )
-    if stems[0].count("0") != 1 or "-0" in stems[0]:
+    if stems[0].count("0") != 1 or "-0" in stems[0] or "@" in stems[0]:
         return grid, None
     times = np.array([int(re.findall(r"[0-9]+", name)[0]) for name in header])
     return grid.iloc[:, times.argsort()], np.sort(times)
-
-
-def _refuse_repeats(names: pd.DataFrame) -> None:
-    repeated = names.map(tidy).duplicated()
-    if repeated.any():
-        raise ValueError(
-            f"row {repeated.idxmax()} repeats the name of a sequence, "
-            f"{', '.join(names[repeated].iloc[0])!r}. Pass value= if the file has one "
-            "observation a row"
-        )
 
 
 def _refuse_labels(rows: dict[int, list[str]]) -> None:

@@ -1,6 +1,8 @@
 """Files as people and spreadsheets save them: read right, or refused with the cause."""
 
+import ast
 import io
+import re
 import traceback
 import warnings
 from pathlib import Path
@@ -96,6 +98,11 @@ def test_a_refusal_names_the_cause_and_the_row(text, message):
         ["1\u202f234,5", "-0,250"],
         ["1'234.5", " -0.25 "],
         ["+1.2345E3", "-2.5e-1"],
+        ["$1,234.50", "-$0.25"],
+        ["US$ 1234.5", "(US$0.25)"],
+        ["1234.5", "0.25-"],
+        ["1.234,50\u00a0€", "-0,25 €"],
+        ["1234.5%", "-0.25 %"],
     ],
 )
 @pytest.mark.parametrize("sep", ",;")
@@ -156,7 +163,7 @@ def test_declared_symbols():
 
 
 def test_names_that_only_look_like_numbers_stay_apart():
-    for names in (["007", "7"], ["1.1", "1.10"], [str(10**20), str(10**20 + 1)]):
+    for names in (["007", "7"], ["$1", "(2)"], ["1.1", "1.10"], [str(10**20), str(10**20 + 1)]):
         text = "id,x\n" + "".join(f"{name},a\n" for name in names)
         assert hl.read_csv(io.StringIO(text), "x", "id").names == tuple(names)
     assert hl.read_csv(io.StringIO("id,x\n10,a\n9,b\n"), "x", "id").names == (9, 10)
@@ -200,6 +207,87 @@ def test_one_sequence_a_row():
 def test_labels_are_not_taken_for_observations(text, options, message):
     with pytest.raises(ValueError, match=message):
         read(text, **options)
+
+
+def test_currencies_are_not_mixed():
+    with pytest.raises(ValueError, match=r"'£6'.*row 3"):
+        column(["$5", "£6"])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n",
+        "Ticker,ABC,ABC\nPrice,Close,Volume\nDate,,\n",
+        "Prices,,\n\n,Close,Volume\n,ABC,ABC\nDate,,\n",
+    ],
+)
+def test_several_rows_of_names(header):
+    text = header + "2024-03-14,10.5,100\n2024-03-15,10.7,120\n"
+    assert read(text, "Close", time="Date") == read(text, "Close") == [[10.5, 10.7]]
+    with pytest.raises(ValueError, match=f"row {text.count(chr(10))}"):
+        read(text.replace("10.7", "?"), "Close")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"x","flag"\n"1",5.5,1\n"2",6.5,0\n',
+        '"x","flag"\n"1",5.5,\n\n"2",6.5,\n',
+        '"x";"flag"\n"ann";5,5;1\n"bob";6,5;\n',
+        '"x"\n"1",5.5\n"2",6.5\n',
+        '"","x"\n"1",5.5\n"2",6.5\n',
+        "x\tflag\n1\t5.5\t1\n2\t6.5\t0\n",
+        "x,flag\n5.5,1,\n6.5,0,\n",
+        '"t","x"\n"a","5.5",\n"b","6.5",\n',
+    ],
+)
+def test_row_names_shift_no_column(text):
+    assert read(text, "x") == [[5.5, 6.5]]
+
+
+def test_a_spare_cell_that_could_be_at_either_end_is_refused():
+    header, rows = '"x","y"', '\n"ann",5,\n"bob",6,\n'
+    with pytest.raises(ValueError, match=r"row 2.*start of the header.*row names"):
+        read(header + rows, "x")
+    assert read("," + header + rows, "x") == read(header + "," + rows, "y") == [[5, 6]]
+    text = "t,x\n1,5,5\n2,6,5\n"
+    with pytest.raises(ValueError, match=r"row 2 has more cells.*row names"):
+        read(text, "x")
+    assert read("name," + text, "x") == [[5, 5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","id","first","second","third"\n"1","a",7,8,8\n"2","b",9,9,8\n',
+        '"id","t1","t2","t3"\n"1","a",7,8,8\n"2","b",9,9,8\n',
+        "Unnamed: 0,id,Jan,Feb,March\n0,a,7,8,8\n1,b,9,9,8\n",
+        "id,Dec 2023,Jan 2024,Feb 2024\na,7,8,8\nb,9,9,8\n",
+    ],
+)
+def test_row_names_are_not_steps(text):
+    assert read(text, sequence="id") == [[7, 8, 8], [9, 9, 8]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,sex,jan,feb\n1,F,job,job\n2,M,school,job\n", [["job", "job"], ["school", "job"]]),
+        ("id,mon,age,tue\n1,30,31,32\n", [[30, 32]]),
+        ("id,pre,post,sex\n1,ill,well,F\n2,well,well,M\n", [["ill", "well"], ["well", "well"]]),
+        ("id,pre,post\n1,5,6\n", [[5, 6]]),
+    ],
+)
+def test_a_covariate_is_not_a_step(text, expected):
+    with pytest.raises(ValueError, match="may not be a step") as raised:
+        read(text, sequence="id")
+    columns = ast.literal_eval(re.search(r"columns=(\[.*?\])", str(raised.value))[1])
+    assert read(text, sequence="id", columns=columns) == expected
+
+
+def test_steps_with_any_names_that_share_their_words():
+    assert read("id,pre,post\n1,a,b\n2,b,b\n", sequence="id") == [["a", "b"], ["b", "b"]]
 
 
 def test_a_shuffled_table_agrees_with_pandas():
