@@ -1,9 +1,5 @@
-"""What the text in a column means: numbers, symbols or nothing.
+"""What the text in a column means, worked out once for each distinct cell and not each row."""
 
-Work is done once for each distinct cell, not once for each row.
-"""
-
-import re
 import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
@@ -15,9 +11,7 @@ import pandas as pd
 
 from hmmlit.tables.numbers import LOOKS_NUMERIC, first_misfit, readings
 
-_OFTEN_MISSING = frozenset(
-    ["NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
-)
+_OFTEN_MISSING = {"NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
 
 
 class TableWarning(UserWarning):
@@ -143,7 +137,11 @@ def read_values(
     if numbers is not None:
         values = present.spread(numbers)
         return values.mask(values.isin(missing)) if missing else values
-    _refuse_numbers_among_words(present, decimal)
+    if _mostly_numbers(present):  # one stray cell must not turn measurements into symbols
+        raise ValueError(
+            f"{present.cite(first_misfit(present.texts, decimal))} is not a plain number, in a "
+            "column of numbers. Correct it, list it in missing=, or list all symbols in symbols="
+        )
     return read_labels(cells, merge_spellings)
 
 
@@ -164,17 +162,12 @@ def _declared(
     return cells.spread(meanings).infer_objects()
 
 
-def _refuse_numbers_among_words(cells: Cells, decimal: str | None) -> None:
-    """Stop one stray cell from turning a column of measurements into thousands of symbols."""
-    if not any(map(re.compile(LOOKS_NUMERIC).fullmatch, cells.texts)):
-        return
-    numeric = np.array([bool(re.match(LOOKS_NUMERIC, text)) for text in cells.texts])
-    if max(numeric.mean(), numeric[cells.codes[cells.codes >= 0]].mean()) >= 0.5:
-        raise ValueError(
-            f"{cells.cite(first_misfit(cells.texts, decimal))} is not a plain number, in a column "
-            "that holds numbers. Correct it, list it in missing=[...], or pass symbols=[...] if "
-            "the cells are symbols"
-        )
+def _mostly_numbers(cells: Cells) -> bool:
+    """Tell whether there is a number, and half the rows or distinct texts begin like one."""
+    numeric = np.array([bool(LOOKS_NUMERIC.match(text)) for text in cells.texts], bool)
+    if not any(map(LOOKS_NUMERIC.fullmatch, cells.texts[numeric])):
+        return False
+    return max(numeric.mean(), numeric[cells.codes[cells.codes >= 0]].mean()) >= 0.5
 
 
 def warn(message: str) -> None:

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TextIO, Unpack, cast
 
+import numpy as np
 import pandas as pd
 
 from hmmlit.checks import only_for
@@ -37,8 +38,7 @@ def read_csv(
         As for :func:`from_frame`. The header is the first row that has them all. Without
         ``value`` each row is a whole sequence, named by the column ``sequence`` if given.
     columns : list of column names, optional
-        With one sequence a row, the columns that are its steps. By default all the others,
-        unless one may be something else.
+        With one sequence a row, the columns that are its steps. By default all others, if alike.
     skip_rows : int, optional
         Rows to pass over at the top of the file.
     sep : str, optional
@@ -67,10 +67,7 @@ def read_csv(
     if sep is not None and len(sep) != 1 and (sep or value is not None):
         raise ValueError(f"sep must be one character, not {sep!r}")
     if (columns if value is not None else time) is not None:
-        raise ValueError(
-            "time= goes with value= (one observation a row), and columns= goes without it "
-            "(one sequence a row)"
-        )
+        raise ValueError("time= goes with value=, and columns= without it (one sequence a row)")
     if not isinstance(path, str | PathLike):
         only_for("a path: an open file has its own", encoding=encoding)
     text = _read_text(path, encoding or "utf-8-sig")
@@ -80,22 +77,19 @@ def read_csv(
     if wanted:
         first, sep, header = find_header(top, first, wanted, sep)
     elif sep is None:
-        sep = max(
-            SEPARATORS, key=lambda mark: sum(len(split(row, mark)) > 1 for row in top[first:])
-        )
+        sep = max(SEPARATORS, key=lambda mark: sum(len(split(r, mark)) > 1 for r in top[first:]))
     if sep == "," and not options.get("decimal") and not re.search(r'"[^",\n]*\d,\d', text):
         options["decimal"] = "."
     body = "".join(text.split("\n", first)[first:])
-    is_wide = value is None
     if not wanted:
         frame = read_bare(body, first, sep, sure=skip_rows is not None)
     else:
-        frame = read_table(body, first, sep, header, listed(value))
-        frame = unfold(frame, listed(sequence), columns) if is_wide else frame
-    if is_wide:
+        frame = read_table(body, first, sep, header, len(listed(value)))
+        frame = unfold(frame, listed(sequence), columns) if value is None else frame
+    if is_wide := value is None:
         *sequence, time, value = frame.columns
     read = [matching(frame.columns, name)[0] for name in listed(value) + listed(time)]
-    for k in set(range(frame.shape[1])).difference(read):
+    for k in np.setdiff1d(np.flatnonzero(frame.dtypes == "O"), read).tolist():
         frame.isetitem(k, _plainly_typed(frame.iloc[:, k], options.get("decimal")).array)
     sequences = from_frame(frame, value, sequence, time, as_read=True, **options)
     # Messages number the rows as a spreadsheet does, and `decode` numbers them as pandas does.
@@ -121,8 +115,6 @@ def _read_text(path: str | PathLike[str] | TextIO, encoding: str) -> str:
 
 def _plainly_typed(column: pd.Series, decimal: str | None) -> pd.Series:
     """Turn a column of text into numbers where nothing is lost, as it would be from ``007``."""
-    if column.dtype != object:
-        return column
     cells = Cells.of(column)
     lossy = re.search(r"(?m)^0\d|\d{16}$|[^-+\u2212\deE.,'\u2019\s]", "\n".join(cells.texts))
     found = [] if lossy else readings(cells.texts, decimal)

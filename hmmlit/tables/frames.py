@@ -9,7 +9,7 @@ import pandas as pd
 from hmmlit.checks import one_of, only_for
 from hmmlit.data.sequences import Rows, Sequences
 from hmmlit.limits import MAX_FILLED, require_at_most
-from hmmlit.tables.cells import Cells, complete, is_text, place, read_labels, read_values, tidy
+from hmmlit.tables.cells import Cells, complete, is_text, read_labels, read_values, tidy
 from hmmlit.tables.steps import Step, Timeline
 
 Columns = Hashable | list[Any]
@@ -85,7 +85,7 @@ def from_frame(
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
     if not len(frame) or not listed(value):
         raise ValueError("the table has no rows" if listed(value) else "value names no column")
-    frame = frame.set_axis(frame.columns.to_flat_index(), axis=1)
+    frame = frame.set_axis(frame.columns.to_flat_index(), axis=1)  # a new frame, free to change
     value = [value] if isinstance(value, tuple) and value in frame.columns else value
     if step is not None and time is None:
         raise ValueError("step needs a time column: pass time=")
@@ -100,13 +100,11 @@ def from_frame(
         read_values(find_column(frame, name), alphabet, markers, decimal, merge_spellings)
         for name in listed(value)
     ]
-    ids, names = _identify(
-        [find_column(frame, name) for name in listed(sequence)], len(frame), merge_spellings
-    )
+    keys = [find_column(frame, name) for name in listed(sequence)]
+    ids, names = _identify(keys, merge_spellings) if keys else (np.zeros(len(frame), int), None)
     read, stamps = list(columns), None
     if time is None:
-        order = np.argsort(ids, kind="stable")
-        steps = np.ones(len(frame))
+        order, steps = np.argsort(ids, kind="stable"), np.ones(len(frame))
     else:
         column = find_column(frame, time)
         line = Timeline(column, ids, date_format, decimal)
@@ -115,33 +113,28 @@ def from_frame(
         stamps = None if is_rank else pd.Index(line.times, copy=True)
         order, steps = line.order, line.steps(step)
 
-    require_at_most(
-        steps.sum() - len(frame), MAX_FILLED // len(columns), f"steps to fill at step={step!r}"
-    )
+    filled = steps.sum() - len(frame)
+    require_at_most(filled, MAX_FILLED // len(columns), f"steps to fill at step={step!r}")
     positions = np.full(int(steps.sum()), -1)
     positions[np.cumsum(steps, dtype=np.int64) - 1] = order
-    rows = frame.copy(deep=False)
     for column in read if as_read else ():
-        rows[column.name] = column.array
+        frame[column.name] = column.array
     return Sequences(
         _gather(columns, positions),
         np.bincount(ids[order], weights=steps).astype(np.int64),
         names=names,
         features=[column.name for column in columns],
-        rows=Rows(rows, positions, stamps),
+        rows=Rows(frame, positions, stamps),
     )
 
 
 def listed(names: Any) -> list[Any]:
     """Accept none, one or several, and return a list."""
-    if names is None:
-        return []
-    return list(names) if pd.api.types.is_list_like(names) else [names]
+    return list(names) if pd.api.types.is_list_like(names) else [] if names is None else [names]
 
 
-def matching(names: Iterable[Hashable], wanted: Hashable) -> list[int]:
+def matching(names: list[str] | pd.Index, wanted: Hashable) -> list[int]:
     """Find a column by its exact name, or else by any level of it, in any case and spacing."""
-    names = list(names)
     key = tidy(wanted).casefold()
     exact = [k for k, name in enumerate(names) if name == wanted]
     levels = ([tidy(part).casefold() for part in listed(name)] for name in names)
@@ -160,19 +153,12 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     raise ValueError(f"there is no column {name!r}; the columns are {list(frame.columns)[:30]}")
 
 
-def _identify(
-    columns: list[pd.Series], n_rows: int, merge_spellings: bool
-) -> tuple[np.ndarray, list[Hashable] | None]:
+def _identify(columns: list[pd.Series], merge_spellings: bool) -> tuple[np.ndarray, list[Hashable]]:
     """Number the sequences in the order of their names, which no order of rows can change."""
-    if not columns:
-        return np.zeros(n_rows, np.int64), None
-    keys = [
-        complete(read_labels(Cells.of(column), merge_spellings) if is_text(column) else column)
-        for column in columns
-    ]
-    ids, names = (keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)).factorize(
-        sort=True
-    )
+    labels = (read_labels(Cells.of(c), merge_spellings) if is_text(c) else c for c in columns)
+    keys = list(map(complete, labels))
+    index = keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)
+    ids, names = index.factorize(sort=True)
     return ids, names.tolist()
 
 
@@ -182,16 +168,10 @@ def _gather(columns: list[pd.Series], positions: np.ndarray) -> np.ndarray:
         return np.append(columns[0].to_numpy(object), np.nan)[positions]
     for column in columns:
         if is_text(column) or column.dtype.kind in "mM":
-            row = column.notna().argmax()
-            raise ValueError(
-                f"several value columns must all hold numbers, but {place(column, row)} is "
-                f"{column.iloc[row]!r}"
-            )
-    arrays = [
-        column.to_numpy(float, na_value=np.nan)
-        if column.hasnans or len(columns) > 1
-        else column.to_numpy()
-        for column in columns
-    ]
-    values = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
+            cell = Cells.of(column).cite(0) if column.count() else repr(column.name)
+            raise ValueError(f"several value columns must all hold numbers, but {cell} is not one")
+    if len(columns) > 1:
+        values = np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
+    else:
+        values = column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy()
     return np.asarray(pd.api.extensions.take(values, positions, allow_fill=True))

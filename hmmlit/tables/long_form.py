@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import islice
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from hmmlit.tables.frames import matching
 SEPARATORS = "\t;|,"
 #: The header is looked for in this many rows.
 HEADER_ROWS = 100
+_TOTAL = r"(?i)[\s\0]*(grand )?(totals?|sum)[^\w\0]*(\0|$)"
+_VERBATIM: dict = {"dtype": object, "na_filter": False, "skip_blank_lines": False}
 
 
 def split(row: str, sep: str) -> list[str]:
@@ -37,44 +39,31 @@ def find_header(
         for k, same, cells in rows
         if same == mark and 0 < j - k < 4 and len(cells) == len(last) and all(cells[1:])
     ]
-    absent = [[name for name in wanted if not matching(cells, name)] for _, _, cells in rows]
-    found = [row for row, names in zip(rows, absent, strict=True) if not names]
-    if found:
-        # A title can be a column's name, but it has nothing beyond its first cell.
-        return max(found, key=lambda row: any(row[2][1:]))
     if not rows:
         raise ValueError(f"skip_rows={first} leaves nothing of the file")
-    best = min(range(len(rows)), key=lambda i: (len(absent[i]), -len(rows[i][2])))
+    absent = [[name for name in wanted if not matching(cells, name)] for _, _, cells in rows]
+    if found := [row for row, names in zip(rows, absent) if not names]:
+        # A title can be a column's name, but it has nothing beyond its first cell.
+        return max(found, key=lambda row: any(row[2][1:]))
+    names, (k, _, cells) = min(zip(absent, rows), key=lambda row: (len(row[0]), -len(row[1][2])))
     raise ValueError(
-        f"no header has the column {absent[best][0]!r}; the closest is row {rows[best][0] + 1}: "
-        f"{rows[best][2][:30]}. Check the names, or pass sep= for an unusual separator"
+        f"no header has the column {names[0]!r}; the closest is row {k + 1}: {cells[:30]}. "
+        "Check the names, or pass sep= for an unusual separator"
     )
 
 
-def read_table(
-    body: str, first: int, sep: str, header: list[str], values: list[str]
-) -> pd.DataFrame:
-    """Read the rows under the header, labelled as a spreadsheet numbers them.
-
-    ``body`` is the text from the header on, and ``first`` counts the rows above it.
-    """
+def read_table(body: str, first: int, sep: str, header: list[str], n_values: int) -> pd.DataFrame:
+    """Read text that starts at its header, after ``first`` rows. Rows keep the file's numbers."""
     if len(header) == 1 and (row_name := re.match(r'.*\n"[^"\n]*"([,;| ])[^\n]', body)):
         sep = row_name[1]
     too_long = (
         "row {} has more cells than the header. Put quotes around any cell that holds the "
         f"separator {sep!r}, or if rows begin with row names, give those a name in the header"
     )
+    # An added first row makes one spare column, for row names or a final separator.
+    file = io.StringIO(sep.join("x" * (len(header) + 1)) + "\n" + body)
     try:
-        # An added first row makes one spare column, for rows that end in a separator.
-        table = pd.read_csv(
-            io.StringIO(sep.join("x" * (len(header) + 1)) + "\n" + body),
-            sep=sep,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
+        table = pd.read_csv(file, sep=sep, header=None, skipinitialspace=True, **_VERBATIM)
     except pd.errors.ParserError as error:
         if line := re.search(r"fields in line (\d+)", str(error)):
             raise ValueError(too_long.format(first + int(line[1]) - 1)) from None
@@ -93,25 +82,29 @@ def read_table(
     table = table[used].set_axis(header, axis=1)
     # Files that were joined repeat their header. In a single column it may be a symbol.
     if len(header) > 1:
-        table = table[~_all_equal(table, header)]
-    table = _without_empty_rows(table, keep_inner=len(header) == len(values))
-    if len(header) > 1 and len(table):
-        label = next((cell for cell in table.iloc[-1] if cell.strip()), "")
-        if re.fullmatch(r"(?i)\s*(grand )?(totals?|sum)\W*", label):
-            raise ValueError(f"row {table.index[-1]} is a total, not an observation: remove it")
-    return table
+        table = table.drop(_rows_of(table, header))
+    empty = _rows_of(table, [""] * len(header))
+    full = table.drop(empty)
+    if len(header) > 1 and re.match(_TOTAL, "\0".join(full.tail(1).to_numpy().ravel())):
+        raise ValueError(f"row {full.index[-1]} is a total, not an observation: remove it")
+    if len(header) == n_values and len(full) and (empty < full.index[-1]).any():
+        warn(
+            f"the empty row {empty[0]} is read as a missing observation, since the file has "
+            "only value columns. Remove it if it is not one"
+        )
+        return table.loc[: full.index[-1]]
+    return full
 
 
 def _has_row_names(body: str, sep: str, table: pd.DataFrame, overflows: bool) -> bool:
     """Tell whether each row begins with a name that the header leaves out, as R writes them."""
-    lines = (line for line in io.StringIO(body) if line.strip())
-    line, width = next(islice(lines, 1, None), ""), table.shape[1]
-    if len(split(line, sep)) != width or any(len(split(row, sep)) != width for row in lines):
-        return False
-    if table[0][table[0] != ""].duplicated().any():
+    lines = filter(str.strip, io.StringIO(body.partition("\n")[2]))
+    line = next(lines, "")
+    is_longer = (len(split(row, sep)) == table.shape[1] for row in chain([line], lines))
+    if not all(is_longer) or not table[0][table[0] != ""].is_unique:
         return False
     if overflows:  # where there are no quotes, the extra comma may be a decimal one
-        return sep == "\t" or line[0] == '"'
+        return sep == "\t" or line[0] == body[0] == '"'
     # The last cell is blank, or there is none. Only R quotes row numbers and not other numbers.
     numbered = bool(re.match(r'"\d+"', line))
     if line[0] == '"' and numbered != bool(re.search(r"\d", re.sub('"[^"]*"', "", line))):
@@ -122,24 +115,8 @@ def _has_row_names(body: str, sep: str, table: pd.DataFrame, overflows: bool) ->
     return numbered
 
 
-def _without_empty_rows(table: pd.DataFrame, keep_inner: bool) -> pd.DataFrame:
-    """Drop empty rows, except where an empty row is how a missing observation looks."""
-    empty = _all_equal(table, [""] * table.shape[1])
-    if not keep_inner or empty.all():
-        return table[~empty]
-    inner = slice(np.flatnonzero(~empty)[-1] + 1)
-    if empty[inner].any():
-        warn(
-            f"the empty row {table.index[empty][0]} is read as a missing "
-            "observation, since the file has only value columns. Remove it if it is not one"
-        )
-    return table.iloc[inner]
-
-
-def _all_equal(table: pd.DataFrame, cells: list[str]) -> np.ndarray:
-    """Mark the rows that hold just these cells. Most rows drop out at the first column."""
-    rows = np.arange(len(table))
+def _rows_of(table: pd.DataFrame, cells: list[str]) -> pd.Index:
+    """Find the rows that hold just these cells. Most rows drop out at the first column."""
     for k, wanted in enumerate(cells):
-        stripped = np.frompyfunc(str.strip, 1, 1)(table.iloc[:, k].to_numpy()[rows])
-        rows = rows[stripped == wanted]
-    return np.isin(np.arange(len(table)), rows)
+        table = table[np.frompyfunc(str.strip, 1, 1)(table.iloc[:, k].to_numpy()) == wanted]
+    return table.index

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-LOOKS_NUMERIC = r"[-+\u2212(<>$€£¥'\s]*[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*"
+LOOKS_NUMERIC = re.compile(r"[-+−(<>$€£¥'\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*")
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]"
 # What may stand between groups of three digits, for each decimal mark.
 _SPACERS = {".": ", '\u2019\u00a0\u202f\u2009", ",": ". '\u2019\u00a0\u202f\u2009"}
@@ -41,9 +41,7 @@ def _fitting(lines: str, mark: str) -> int:
 
 
 def _read(lines: str, mark: str) -> np.ndarray:
-    for spacer in _SPACERS[mark]:
-        lines = lines.replace(spacer, "")
-    plain = np.array(lines.replace(mark, ".").split(), object)
+    plain = np.array(re.sub(f"[{_SPACERS[mark]}]", "", lines).replace(mark, ".").split(), object)
     try:
         return plain.astype(np.int64)
     except (ValueError, OverflowError):

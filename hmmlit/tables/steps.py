@@ -45,7 +45,7 @@ class Timeline:
                 "any column that tells sequences apart in sequence=, or pass step='ignore' to "
                 "take rows of one time in the order in which they stand"
             )
-        if step is None and self._unevenness() < TOLERANCE:
+        if step is None and not self._is_uneven():
             return steps
         if step is None:
             raise ValueError(
@@ -69,8 +69,8 @@ class Timeline:
         times, i, j = self.times, self.before[k], self.after[k]
         return f"{times.iloc[i]} (row {times.index[i]}) and {times.iloc[j]} ({place(times, j)})"
 
-    def _unevenness(self) -> float:
-        return 1 - self.intervals.min() / self.intervals.max()
+    def _is_uneven(self) -> bool:
+        return 1 - self.intervals.min() / self.intervals.max() >= TOLERANCE
 
     def _in_steps(self, step: Step) -> np.ndarray:
         """Measure the intervals in units of ``step``."""
@@ -101,7 +101,7 @@ class Timeline:
         """Say what to pass. Only what has been tried on these times is named."""
         if code := self._code():
             form, line = code
-            step = line._unevenness() >= TOLERANCE and (line._best_step() or "ignore")
+            step = line._is_uneven() and (line._best_step() or "ignore")
             return (
                 f"They look like dates or clock times: pass date_format={form!r}"
                 f"{f', step={step!r}' if step else ''}. If they are plain numbers, give their step"
@@ -109,7 +109,7 @@ class Timeline:
         ignore = "step='ignore' to use only the order of the rows"
         if step := self._best_step():
             return f"Pass step={step!r} to fill the gaps with missing observations, or {ignore}"
-        return f"No step suits them all: correct or round the times, or pass {ignore}"
+        return f"No step clearly fits: give the true one, round the times, or pass {ignore}"
 
     def _code(self) -> "tuple[str, Timeline] | None":
         """Find a format that explains a jump in numbers, such as that from 855 to 900."""
@@ -125,6 +125,7 @@ class Timeline:
         """Return the step that fits best, among those near the shortest intervals."""
         near = self.intervals[self.intervals / self.intervals.min() < 1.25].to_series().median()
         steps: list[float | str]
+        room = MAX_FILLED
         if isinstance(near, pd.Timedelta):
             sizes = [near.round(unit) for unit in ("D", "h", "5min", "min", "s", "ms", "ns")]
             steps = [to_offset(s).freqstr if s % DAY else f"{s.days}D" for s in sizes if s]
@@ -136,16 +137,14 @@ class Timeline:
         else:
             rounded = [float(f"{near:.{digits}g}") for digits in (10, 1, 2, 3)]
             steps = [int(size) if size.is_integer() else size for size in rounded]
-        # One stray row must not set a step that leaves nearly everything missing.
-        fits = (
-            step
-            for step, exact in zip(steps, map(self._in_steps, steps))
-            if _misfit(exact).max() < TOLERANCE
-            and exact.min() < 1.5
-            and np.quantile(exact, 0.5, method="lower") < 4.5
-            and (exact - 1).sum() < MAX_FILLED
-        )
-        return next(fits, None)
+            if self.times.min() > 10_000 * near:  # perhaps a code such as 2023.12, so fill little
+                room = len(self.times)
+        for step, exact in zip(steps, map(self._in_steps, steps)):
+            # One stray row must not set a step that leaves nearly everything missing.
+            is_usual = exact.min() < 1.5 and np.quantile(exact, 0.5, method="lower") < 4.5
+            if is_usual and _misfit(exact).max() < TOLERANCE and (exact - 1).sum() <= room:
+                return step
+        return None
 
 
 def _misfit(exact: np.ndarray) -> np.ndarray:

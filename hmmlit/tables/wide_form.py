@@ -31,7 +31,7 @@ def read_bare(body: str, first: int, sep: str, sure: bool) -> pd.DataFrame:
         raise ValueError(f"a cell is too long: close its quote, or pass sep= ({error})") from None
     if rows and not sure:
         _refuse_labels(rows)
-    return _stack(pd.DataFrame({"sequence": range(len(rows))}, list(rows)), list(rows.values()))
+    return _stack(pd.DataFrame({"sequence": range(len(rows))}, list(rows)), [*rows.values()], None)
 
 
 def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -> pd.DataFrame:
@@ -52,15 +52,15 @@ def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -
         grid, times = _in_order(
             grid.iloc[:, int(row_names) :].drop(columns=list(names), errors="ignore")
         )
+    if not grid.shape[1]:
+        raise ValueError("the file has no columns but the names of the sequences")
     table = list(map(_trim, grid.to_numpy().tolist()))
     if [] in table:
         warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
     return _stack(names, [cells or [""] for cells in table], times)
 
 
-def _stack(
-    names: pd.DataFrame, table: list[list[str]], times: np.ndarray | None = None
-) -> pd.DataFrame:
+def _stack(names: pd.DataFrame, table: list[list[str]], times: np.ndarray | None) -> pd.DataFrame:
     """Return the columns that name the sequence, then ``step`` and ``value``."""
     lengths = np.array(list(map(len, table)), int)
     frame = names.iloc[np.repeat(np.arange(len(table)), lengths)]
@@ -91,14 +91,13 @@ def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
         is_step = [
             len(words) == 1 or not own or max(map(uses.__getitem__, own)) > 1 for own in words
         ]
-    if not header or not all(is_step):
-        steps = [name for name, fits in zip(header, is_step) if fits]
-        odd = header[is_step.index(False)] if header else ""
+    if odd := [name for name, fits in zip(header, is_step) if not fits]:
+        steps = [name for name in header if name not in odd] or header
         raise ValueError(
-            f"the column {odd!r} may not be a step. List the steps, as in columns={steps or header}"
-            ", or pass value= if the file has one observation a row"
+            f"the column {odd[0]!r} may not be a step. List the steps, as in columns={steps}, or "
+            "pass value= if the file has one observation a row"
         )
-    if stems[0].count("0") != 1 or "-0" in stems[0] or "@" in stems[0]:
+    if not stems or stems[0].count("0") != 1 or "-0" in stems[0] or "@" in stems[0]:
         return grid, None
     times = np.array([int(re.findall(r"[0-9]+", name)[0]) for name in header])
     return grid.iloc[:, times.argsort()], np.sort(times)
@@ -106,25 +105,20 @@ def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
 
 def _refuse_labels(rows: dict[int, list[str]]) -> None:
     """Refuse a first row or column that seems to label the data and not to be part of it."""
-    table = list(rows.values())
-    top = next(iter(rows))
+    top, table = min(rows), list(rows.values())
     if all(len(cells) == 1 for cells in table):
         raise ValueError(
             "each row has a single cell. Pass value= if a header names it, sep=' ' to split "
             "it into words, or sep='' to split it into characters"
         )
-    if len(table) == 1:
-        return
     fix = "pass skip_rows=0 if it is data"
-    if _are_labels(table[0], [cell for cells in table[1:1000] for cell in cells]):
+    if len(table) > 1 and _are_labels(table[0], list(chain(*table[1:1000]))):
         raise ValueError(
             f"row {top} looks like a title or a header: {table[0][:8]}. Name its columns in "
             f"value= or sequence=, pass skip_rows={top} to leave it out, or {fix}"
         )
-    names = [cells[0] for cells in table[:1000]]
-    if len(names) > 2 and _are_labels(
-        names, [cell for cells in table[:1000] for cell in cells[1:]]
-    ):
+    names, rest = [row[0] for row in table[:1000]], chain(*(row[1:] for row in table[:1000]))
+    if len(names) > 2 and _are_labels(names, list(rest)):
         raise ValueError(
             f"the first column looks like names: {names[:4]}. Give it a header and name it in "
             f"sequence=, or {fix}"

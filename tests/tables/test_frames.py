@@ -129,6 +129,8 @@ def test_uneven_steps_are_refused_with_a_step_that_works(times, step):
         ([240130, 240131, 240201], "abc"),
         ([2024013122, 2024013123, 2024020100], "abc"),
         ([202401310950, 202401310955, 202401311000], "abc"),
+        ([20233, 20234, 20241], "abc"),
+        ([2023.11, 2023.12, 2024.01], "abc"),
         ([1998, 1999, 2001], "ab-c"),
         ([202301, 202302, 202304], "ab-c"),
         ([800, 900, 1100], "ab-c"),
@@ -286,9 +288,9 @@ def test_bad_columns():
     frame = pd.DataFrame({"x": [1, 2], "y": ["a", "b"], "t": DAYS[:2]})
     with pytest.raises(ValueError, match=r"no column 'z'.*\['x', 'y', 't'\]"):
         from_frame(frame, "z")
-    with pytest.raises(ValueError, match="numbers, but column 'y'"):
+    with pytest.raises(ValueError, match=r"numbers, but 'a' .column 'y', row 0"):
         from_frame(frame, ["x", "y"])
-    with pytest.raises(ValueError, match="numbers, but column 't'"):
+    with pytest.raises(ValueError, match=r"numbers, but .*column 't'"):
         from_frame(frame, ["x", "t"])
     with pytest.raises(ValueError, match="needs a time column"):
         from_frame(frame, "x", step=1)
