@@ -97,12 +97,11 @@ def read_labels(cells: Cells, merge_spellings: bool) -> pd.Series:
     if broken := [k for k, text in enumerate(cells.texts) if "\n" in text]:
         raise ValueError(f"{cells.cite(broken[0])} runs over several lines: is a quote unclosed?")
     words = np.array([tidy(text) for text in cells.texts], object)
-    keys = list(map(fold, words))
-    if merge_spellings and len(set(keys)) < len(set(words)):
+    if merge_spellings and len(set(map(fold, words))) < len(set(words)):
         rows = np.bincount(cells.codes[cells.codes >= 0])
         usage = pd.Series(rows).groupby(words).sum().sort_values(kind="stable")
         commonest = {fold(word): word for word in usage.index}
-        merged = np.array([commonest[key] for key in keys], object)
+        merged = np.array([commonest[fold(word)] for word in words], object)
         k = np.argmax(merged != words)
         warn(
             f"{cells.cite(k)} is read as {merged[k]!r}, a spelling of the same word. "

@@ -68,7 +68,7 @@ def wall_clock(column: pd.Series, times: pd.Series) -> pd.Series:
 
 def _to_dates(texts: np.ndarray | pd.Index, form: str) -> pd.DatetimeIndex:
     """Parse in one format. Times with an offset become UTC, and what does not fit is NaT."""
-    stamps = pd.Index(texts, object)
+    stamps = pd.Index(texts).astype(str)
     if form in _DIGITS:  # 130 is 01:30 and not 13:00, and a week needs a day
         stamps = stamps.str.zfill(_DIGITS[form]) + "1" * (form == "%G%V")
         form = form.replace("%V", "%V%u")
@@ -78,7 +78,7 @@ def _to_dates(texts: np.ndarray | pd.Index, form: str) -> pd.DatetimeIndex:
 
 def _past_midnight(clock: pd.Series, ids: np.ndarray) -> pd.Series:
     """Count days in each sequence whose rows are in order but for passing midnight."""
-    moves = clock.groupby(ids).diff() / DAY
+    moves = pd.to_timedelta(clock.groupby(ids).diff()) / DAY
     days = -moves.round().fillna(0)
     signs = pd.DataFrame({"fell": moves < 0, "up": moves + days > 0, "down": moves + days < 0})
     fell, up, down = signs.groupby(ids).transform("any").to_numpy().T

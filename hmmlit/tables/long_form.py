@@ -118,5 +118,5 @@ def _has_row_names(body: str, sep: str, table: pd.DataFrame, overflows: bool) ->
 def _rows_of(table: pd.DataFrame, cells: list[str]) -> pd.Index:
     """Find the rows that hold just these cells. Most rows drop out at the first column."""
     for k, wanted in enumerate(cells):
-        table = table[np.frompyfunc(str.strip, 1, 1)(table.iloc[:, k].to_numpy()) == wanted]
+        table = table[np.array([cell.strip() == wanted for cell in table.iloc[:, k].values], bool)]
     return table.index

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 LOOKS_NUMERIC = re.compile(r"[-+−(<>$€£¥'\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*")
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]"
 # What may stand between groups of three digits, for each decimal mark.
 _SPACERS = {".": ", '\u2019\u00a0\u202f\u2009", ",": ". '\u2019\u00a0\u202f\u2009"}
+_TO_PLAIN = {mark: str.maketrans(mark, ".", spacers) for mark, spacers in _SPACERS.items()}
 
 
 def readings(texts: np.ndarray, decimal: str | None) -> list[np.ndarray]:
@@ -27,8 +27,10 @@ def _as_lines(texts: np.ndarray) -> str:
     """Put one text on each line, so that a single match can check them all."""
     lines = "\0".join([*texts, ""]).replace("\n", "_").replace("\0", "\n").replace("\u2212", "-")
     # A column may have one currency, or be all percentages. Accounts put losses in brackets.
-    if unit := re.search("%" if lines.count("%") == len(texts) else _CURRENCY, lines):
-        lines = re.sub(rf"[^\S\n]*{re.escape(unit[0])}[^\S\n]*", "", lines)
+    signs = "%" if lines.count("%") == len(texts) else "$€£¥₹₩₽"
+    if any(sign in lines for sign in signs) and (unit := re.search(f"[A-Z]*[{signs}]", lines)):
+        sign = rf"[^\S\n]*{re.escape(unit[0])}[^\S\n]*"
+        lines = re.sub(rf"(?m)^([-+(]?){sign}|{sign}(?=[-)]?$)", r"\1", lines)
     is_account = "(" in lines or "-\n" in lines
     return re.sub(r"(?m)^(?:\((.+)\)|(.+)-)$", r"-\1\2", lines) if is_account else lines
 
@@ -41,7 +43,7 @@ def _fitting(lines: str, mark: str) -> int:
 
 
 def _read(lines: str, mark: str) -> np.ndarray:
-    plain = np.array(re.sub(f"[{_SPACERS[mark]}]", "", lines).replace(mark, ".").split(), object)
+    plain = np.array(lines.translate(_TO_PLAIN[mark]).split(), object)
     try:
         return plain.astype(np.int64)
     except (ValueError, OverflowError):

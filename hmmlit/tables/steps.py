@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,7 @@ class Timeline:
     def _is_uneven(self) -> bool:
         return 1 - self.intervals.min() / self.intervals.max() >= TOLERANCE
 
-    def _in_steps(self, step: Step) -> np.ndarray:
+    def _in_steps(self, step: Any) -> np.ndarray:
         """Measure the intervals in units of ``step``."""
         kind, given = self.times.dtype.kind, f"for column {self.times.name!r}, not {step!r}"
         if kind not in "mM":
@@ -101,7 +102,7 @@ class Timeline:
         """Say what to pass. Only what has been tried on these times is named."""
         if code := self._code():
             form, line = code
-            step = line._is_uneven() and (line._best_step() or "ignore")
+            step = (line._best_step() or "ignore") if line._is_uneven() else None
             return (
                 f"They look like dates or clock times: pass date_format={form!r}"
                 f"{f', step={step!r}' if step else ''}. If they are plain numbers, give their step"

@@ -15,8 +15,8 @@ from hmmlit.tables.numbers import LOOKS_NUMERIC
 
 _TIME_WORDS = (
     r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?|oct|nov"
-    r"|dec|(septem|octo|novem|decem)ber|mon|tues?|wed|thu(rs?)?|fri|sat|sun|[a-z]{3,6}day|first"
-    r"|second|third|(four|fif|six|seven|eigh|nin|ten)th)(?![a-z])"
+    r"|dec|(septem|octo|novem|decem)ber|mon|tues?|wed|thu(rs?)?|fri|sat|sun|first|second"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|third|(four|fif|six|seven|eigh|nin|ten)th)(?![a-z])"
 )
 
 
@@ -39,35 +39,31 @@ def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -
     names, times = pd.DataFrame({"sequence": range(len(grid))}, grid.index), None
     if sequence:
         names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
-        if (repeated := names.map(tidy).duplicated()).any():
+        if (repeated := names.map(tidy).replace("", np.nan).dropna().duplicated()).any():
             raise ValueError(
                 f"row {repeated.idxmax()} repeats the name of a sequence, "
-                f"{', '.join(names[repeated].iloc[0])!r}. Pass value= if the file has one "
+                f"{', '.join(names.loc[repeated.idxmax()])!r}. Pass value= if the file has one "
                 "observation a row"
             )
     if columns:
         grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
     else:
-        row_names = grid.columns[0] in ("", "Unnamed: 0")
-        grid, times = _in_order(
-            grid.iloc[:, int(row_names) :].drop(columns=list(names), errors="ignore")
-        )
+        grid = grid.iloc[:, 1:] if grid.columns[0] in ("", "Unnamed: 0") else grid  # row names
+        grid, times = _in_order(grid.drop(columns=list(names), errors="ignore"))
     if not grid.shape[1]:
         raise ValueError("the file has no columns but the names of the sequences")
     table = list(map(_trim, grid.to_numpy().tolist()))
     if [] in table:
         warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
-    return _stack(names, [cells or [""] for cells in table], times)
+    return _stack(names, table, times)
 
 
 def _stack(names: pd.DataFrame, table: list[list[str]], times: np.ndarray | None) -> pd.DataFrame:
     """Return the columns that name the sequence, then ``step`` and ``value``."""
-    lengths = np.array(list(map(len, table)), int)
-    frame = names.iloc[np.repeat(np.arange(len(table)), lengths)]
-    step = np.arange(len(frame)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    values = pd.Series(list(chain.from_iterable(table)), frame.index, object, "value")
-    steps = pd.Series(step if times is None else times[step], frame.index, name="step")
-    return pd.concat([frame, steps, values], axis=1)
+    values = pd.Series(table, names.index, object, "value").explode().astype(object)
+    step = values.groupby(level=0).cumcount().rename("step")
+    step = step if times is None else step.map(pd.Series(times))
+    return pd.concat([names.loc[values.index], step, values], axis=1)
 
 
 def _trim(cells: list[str]) -> list[str]:
@@ -80,24 +76,22 @@ def _trim(cells: list[str]) -> list[str]:
 def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
     """Sort columns such as ``day1``, ``day2`` by their numbers, and return those as the times."""
     header = list(grid.columns)
-    stems = [re.sub(_TIME_WORDS, "@", re.sub(r"[0-9]+", "0", name.casefold())) for name in header]
-    timed = Counter(stem for stem in stems if {"0", "@"} & set(stem))
-    if timed:
+    plain = [re.sub(r"[0-9]+", "0", name.casefold()) for name in header]
+    stems = [re.sub(_TIME_WORDS, "@", stem) for stem in plain]
+    if timed := Counter(stem for stem in stems if {"0", "@"} & set(stem)):
         is_step = [stem == timed.most_common(1)[0][0] for stem in stems]
     else:
         # The names say nothing, so the cells must: steps draw on one stock of words.
         words = [{tidy(cell).casefold() for cell in set(cells)} - {""} for cells in grid.T.values]
         uses = Counter(word for own in words for word in own if not re.match(LOOKS_NUMERIC, word))
-        is_step = [
-            len(words) == 1 or not own or max(map(uses.__getitem__, own)) > 1 for own in words
-        ]
+        is_step = [len(words) == 1 or not own or any(uses[w] > 1 for w in own) for own in words]
     if odd := [name for name, fits in zip(header, is_step) if not fits]:
         steps = [name for name in header if name not in odd] or header
         raise ValueError(
             f"the column {odd[0]!r} may not be a step. List the steps, as in columns={steps}, or "
             "pass value= if the file has one observation a row"
         )
-    if not stems or stems[0].count("0") != 1 or "-0" in stems[0] or "@" in stems[0]:
+    if len(set(plain)) != 1 or plain[0].count("0") != 1 or "-0" in plain[0]:
         return grid, None
     times = np.array([int(re.findall(r"[0-9]+", name)[0]) for name in header])
     return grid.iloc[:, times.argsort()], np.sort(times)

@@ -124,7 +124,9 @@ def test_floats_come_back_bit_for_bit():
     assert column(map(repr, values)) == values
 
 
-@pytest.mark.parametrize("stray", ["?", "12 kg", "3.5", "inf", "None", "1_0", "5%", "#DIV/0!"])
+@pytest.mark.parametrize(
+    "stray", ["?", "12 kg", "3.5", "inf", "None", "1_0", "5%", "2€50", "#DIV/0!"]
+)
 def test_a_stray_cell_does_not_turn_numbers_into_symbols(stray):
     with pytest.raises(ValueError, match=r"row 4\) is not a plain number"):
         column(["1,5", "2", stray, "4"])
@@ -197,6 +199,7 @@ def test_one_sequence_a_row():
         ("ann,a,b\nbob,b,a\ncy,a,a\n", {}, "first column looks like names"),
         ("id,t1,t2,class\nx,a,b,ill\n", {"sequence": "id"}, "'class'.*columns="),
         ("id,t1,t2,t4\nx,a,b,a\n", {"sequence": "id"}, "uneven"),
+        ("id,t1\n,a\n,b\n", {"sequence": "id"}, "'id', row 2 is blank"),
         ("id,t1\nx,a,b\n", {"sequence": "id"}, "row 2 has more cells"),
         ("id,t1\nx,1\nTotal,1\n", {"sequence": "id"}, "row 3 is a total"),
         ("value,t1\nx,a\n", {"sequence": "value"}, "2 columns are called 'value'"),
@@ -274,6 +277,7 @@ def test_row_names_are_not_steps(text):
     ("text", "expected"),
     [
         ("id,sex,jan,feb\n1,F,job,job\n2,M,school,job\n", [["job", "job"], ["school", "job"]]),
+        ("id,holiday,monday,tuesday\n1,1,0,1\n", [[0, 1]]),
         ("id,mon,age,tue\n1,30,31,32\n", [[30, 32]]),
         ("id,pre,post,sex\n1,ill,well,F\n2,well,well,M\n", [["ill", "well"], ["well", "well"]]),
         ("id,pre,post\n1,5,6\n", [[5, 6]]),
