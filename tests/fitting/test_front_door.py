@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,8 @@ def test_every_family_is_recovered_in_order_despite_missing_values(family):
 @pytest.mark.parametrize("trainer", ["ensemble", "path-counting", "viterbi"])
 def test_every_trainer_beats_one_state(trainer, family):
     _, data = sample(family, missing=0.1)
-    result = hl.fit(data, 2, family, trainer=trainer, tol=1e-4, rng=0)
+    stopping = {} if trainer == "path-counting" else {"tol": 1e-4}
+    result = hl.fit(data, 2, family, trainer=trainer, rng=0, **stopping)
     assert loss(result.model, family) < 0.6 * loss(hl.fit(data, 1, family).model, family)
     assert (result.converged is None) == (trainer == "path-counting")
     assert result.model != hl.fit(data, 2, family, tol=1e-4, rng=0).model
@@ -90,7 +92,7 @@ def test_seeds_agree_on_the_order_of_states():
         assert_allclose(model.emission.probs, models[0].emission.probs, atol=0.01)
 
 
-@pytest.mark.parametrize("trainer", trainers.TRAINERS)
+@pytest.mark.parametrize("trainer", get_args(trainers.Trainer))
 def test_a_declared_symbol_that_was_never_seen_scores_finitely(trainer):
     model = hl.fit("abcab" * 8, 2, symbols="abcd", trainer=trainer, rng=0).model
     assert model.emission.symbols == tuple("abcd")
