@@ -103,8 +103,8 @@ def _spelled_dates(cells: Cells, forms: list[str]) -> pd.Index:
     dates = readings[form]
     if dates.hasnans:
         odd = cells.cite(first_misfit(cells.texts, None) or dates.isna().argmax())
-        fit = "the rest of its column" if others else repr(form)
-        raise ValueError(f"{odd} does not fit {fit}. Correct it, or pass the right date_format")
+        fault = "is no number or date like the rest" if others else f"does not fit {form!r}"
+        raise ValueError(f"{odd} {fault}. Correct it, or pass a date_format that fits")
     for other in others:
         if not readings[other].hasnans and (differs := readings[other] != dates).any():
             k = int(differs.argmax())

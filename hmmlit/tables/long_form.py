@@ -60,8 +60,9 @@ def read_table(body: str, first: int, sep: str, header: list[str], n_values: int
         "row {} has more cells than the header. Put quotes around any cell that holds the "
         f"separator {sep!r}, or if rows begin with row names, give those a name in the header"
     )
-    # An added first row makes one spare column, for row names or a final separator.
-    file = io.StringIO(sep.join("x" * (len(header) + 1)) + "\n" + body)
+    # An added first row makes spare columns: for row names, a final separator or a wide padding.
+    widest = 0 if n_values else max(line.count(sep) for line in body.split("\n"))
+    file = io.StringIO(sep.join("x" * (max(len(header), widest) + 1)) + "\n" + body)
     try:
         table = pd.read_csv(file, sep=sep, header=None, skipinitialspace=True, **_VERBATIM)
     except pd.errors.ParserError as error:
@@ -71,9 +72,9 @@ def read_table(body: str, first: int, sep: str, header: list[str], n_values: int
             raise ValueError(f"a quote in row {first + int(line[1])} is never closed") from None
         raise
     table = table.iloc[2:].set_axis(table.index[2:] + first)
-    spare = table.iloc[:, -1]
+    spare = table.iloc[:, len(header) :].sum(axis=1) if widest else table.iloc[:, -1]
     overflows = bool("".join(spare.to_numpy()).strip())
-    if _has_row_names(body, sep, table, overflows):
+    if _has_row_names(body, sep, table.iloc[:, : len(header) + 1], overflows):
         header = ["", *header]
     elif overflows:
         raise ValueError(too_long.format(spare.str.strip().ne("").idxmax()))

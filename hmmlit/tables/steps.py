@@ -107,6 +107,8 @@ class Timeline:
                 f"They look like dates or clock times: pass date_format={form!r}"
                 f"{f', step={step!r}' if step else ''}. If they are plain numbers, give their step"
             )
+        if self.times.dtype.kind == "m" and 0.5 < self.intervals.max() / DAY < 1:
+            return "If they pass midnight, put the rows in order. If not, give their step"
         ignore = "step='ignore' to use only the order of the rows"
         if step := self._best_step():
             return f"Pass step={step!r} to fill the gaps with missing observations, or {ignore}"
@@ -124,7 +126,7 @@ class Timeline:
 
     def _best_step(self) -> float | str | None:
         """Return the step that fits best, among those near the shortest intervals."""
-        near = self.intervals[self.intervals / self.intervals.min() < 1.25].to_series().median()
+        near = self.intervals[self.intervals / self.intervals.min() < 1.1].to_series().median()
         steps: list[float | str]
         room = MAX_FILLED
         if isinstance(near, pd.Timedelta):

@@ -42,8 +42,7 @@ def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -
         if (repeated := names.map(tidy).replace("", np.nan).dropna().duplicated()).any():
             raise ValueError(
                 f"row {repeated.idxmax()} repeats the name of a sequence, "
-                f"{', '.join(names.loc[repeated.idxmax()])!r}. Pass value= if the file has one "
-                "observation a row"
+                "so it may be an observation. Pass value= if the file has one observation a row"
             )
     if columns:
         grid = pd.concat([find_column(grid, name) for name in columns], axis=1)

@@ -186,6 +186,7 @@ def test_one_sequence_a_row():
     text = "Title\nday10,id,day9,day11\n,zoe,b,a\nb,ann,a\n"
     assert read(text, sequence="id") == expected
     assert hl.read_csv(io.StringIO(text), sequence="id").names == ("zoe", "ann")
+    assert read("id,t1,t2\nx,a,b,,,\n", sequence="id") == [["a", "b"]]
     assert read("class,p,q\nx,a,b\n", columns=["q", "p"]) == [["b", "a"]]
     assert read("id,t1,t2,t4\nx,a,b,a\n", sequence="id", step=1) == [["a", "b", None, "a"]]
 

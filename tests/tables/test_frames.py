@@ -171,6 +171,13 @@ def test_clock_times_run_through_midnight_only_if_the_rows_do(times, expected):
     assert spell(times, step="ignore") == expected
 
 
+def test_shuffled_clock_times_around_midnight_are_not_given_a_step():
+    times = ["23:00", "1:00", "22:00", "0:00"]
+    with pytest.raises(ValueError, match="pass midnight, put the rows in order"):
+        spell(times)
+    assert spell(times, step="h") == "db" + "-" * 20 + "ca"
+
+
 def test_each_sequence_has_its_own_midnight():
     frame = pd.DataFrame({"id": list("abab"), "t": ["23:00", "2:00", "0:00", "1:00"]})
     data = from_frame(frame.assign(x=range(4)), "x", "id", "t")
