@@ -1,9 +1,5 @@
-"""What the text in a column means: numbers, symbols or nothing.
+"""What the text in a column means, worked out once for each distinct cell and not each row."""
 
-Work is done once for each distinct cell, not once for each row.
-"""
-
-import re
 import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
@@ -13,11 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmlit.tables.numbers import LOOKS_NUMERIC, AmbiguousNumber, first_misfit, parse_numbers
+from hmmlit.tables.numbers import LOOKS_NUMERIC, first_misfit, readings
 
-_OFTEN_MISSING = frozenset(
-    ["NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
-)
+_OFTEN_MISSING = {"NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
 
 
 class TableWarning(UserWarning):
@@ -56,18 +50,29 @@ class Cells:
 
     def numbers(self, decimal: str | None) -> np.ndarray | None:
         """Return the value of each distinct text, or None unless all are numbers."""
-        try:
-            return parse_numbers(self.texts, decimal)
-        except AmbiguousNumber as error:
+        found = readings(self.texts, decimal)
+        if len(found) > 1:
             raise ValueError(
-                f"{self.cite(error.args[0])} is ambiguous: its mark may set off decimals or "
-                "thousands. Pass decimal='.' or decimal=','"
-            ) from None
+                f"{self.cite(np.argmax(found[0] != found[1]))} is ambiguous: its mark may set off "
+                "decimals or thousands. Pass decimal='.' or decimal=','"
+            )
+        return found[0] if found else None
 
 
 def place(column: pd.Series, position: int | np.integer) -> str:
     """Say where a cell is, by the table's own row label."""
     return f"column {column.name!r}, row {column.index[int(position)]}"
+
+
+def complete(column: pd.Series) -> pd.Series:
+    """Refuse blanks in a column that says where a row belongs."""
+    blank = column.isna() | (column.dtype.kind == "f" and column.abs() == np.inf)
+    if blank.any():
+        raise ValueError(
+            f"{place(column, blank.argmax())} is blank or infinite, so the row has no place in "
+            "a sequence. Fill it in or remove the row"
+        )
+    return column
 
 
 def is_text(column: pd.Series) -> bool:
@@ -92,12 +97,11 @@ def read_labels(cells: Cells, merge_spellings: bool) -> pd.Series:
     if broken := [k for k, text in enumerate(cells.texts) if "\n" in text]:
         raise ValueError(f"{cells.cite(broken[0])} runs over several lines: is a quote unclosed?")
     words = np.array([tidy(text) for text in cells.texts], object)
-    keys = list(map(fold, words))
-    if merge_spellings and len(set(keys)) < len(set(words)):
+    if merge_spellings and len(set(map(fold, words))) < len(set(words)):
         rows = np.bincount(cells.codes[cells.codes >= 0])
         usage = pd.Series(rows).groupby(words).sum().sort_values(kind="stable")
         commonest = {fold(word): word for word in usage.index}
-        merged = np.array([commonest[key] for key in keys], object)
+        merged = np.array([commonest[fold(word)] for word in words], object)
         k = np.argmax(merged != words)
         warn(
             f"{cells.cite(k)} is read as {merged[k]!r}, a spelling of the same word. "
@@ -132,7 +136,11 @@ def read_values(
     if numbers is not None:
         values = present.spread(numbers)
         return values.mask(values.isin(missing)) if missing else values
-    _refuse_numbers_among_words(present, decimal)
+    if _mostly_numbers(present):  # one stray cell must not turn measurements into symbols
+        raise ValueError(
+            f"{present.cite(first_misfit(present.texts, decimal))} is not a plain number, in a "
+            "column of numbers. Correct it, list it in missing=, or list all symbols in symbols="
+        )
     return read_labels(cells, merge_spellings)
 
 
@@ -146,21 +154,19 @@ def _declared(
     for k, text in enumerate(map(tidy, cells.texts)):
         meanings[k] = exact.get(text, folded.get(fold(text)))
         if meanings[k] is None:
-            number = parse_numbers(np.array([text], object), decimal or ".")
-            if number is None or number[0] not in symbols:
+            number = readings(np.array([text], object), decimal or ".")
+            if not number or number[0][0] not in symbols:
                 raise ValueError(f"{cells.cite(k)} is not in symbols= or missing=")
-            meanings[k] = symbols[symbols.index(number[0])]
+            meanings[k] = symbols[symbols.index(number[0][0])]
     return cells.spread(meanings).infer_objects()
 
 
-def _refuse_numbers_among_words(cells: Cells, decimal: str | None) -> None:
-    """Stop one stray cell from turning a column of measurements into thousands of symbols."""
-    if any(map(re.compile(LOOKS_NUMERIC).fullmatch, cells.texts)):
-        raise ValueError(
-            f"{cells.cite(first_misfit(cells.texts, decimal))} is not a plain number, in a column "
-            "that holds numbers. Correct it, list it in missing=[...], or pass symbols=[...] if "
-            "the cells are symbols"
-        )
+def _mostly_numbers(cells: Cells) -> bool:
+    """Tell whether there is a number, and half the rows or distinct texts begin like one."""
+    numeric = np.array([bool(LOOKS_NUMERIC.match(text)) for text in cells.texts], bool)
+    if not any(map(LOOKS_NUMERIC.fullmatch, cells.texts[numeric])):
+        return False
+    return max(numeric.mean(), numeric[cells.codes[cells.codes >= 0]].mean()) >= 0.5
 
 
 def warn(message: str) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from itertools import chain
 
 import numpy as np
@@ -10,65 +11,58 @@ import pandas as pd
 
 from hmmlit.tables.cells import tidy, warn
 from hmmlit.tables.frames import find_column
-from hmmlit.tables.long_form import refuse_total
 from hmmlit.tables.numbers import LOOKS_NUMERIC
 
-
-def read_wide(
-    body: str, first: int, sep: str, sequence: list[str], columns: list[str] | None, sure: bool
-) -> pd.DataFrame:
-    """Return the columns that name the sequence, then ``step`` and ``value``.
-
-    ``first`` counts the rows above ``body``, which starts with a header if any columns are
-    named. ``sure`` says that the user has stated where the data begin.
-    """
-    rows = _split_rows(body, first, sep)
-    header = rows.pop(first + 1) if sequence or columns else []
-    if not rows:
-        raise ValueError("the table has no rows")
-    names = pd.DataFrame({"sequence": range(len(rows))}, list(rows))
-    table, times = list(rows.values()), None
-    if header:
-        if long := [number for number, cells in rows.items() if len(cells) > len(header)]:
-            raise ValueError(f"row {long[0]} has more cells than the header")
-        refuse_total(max(rows), table[-1])
-        padded = [cells + [""] * (len(header) - len(cells)) for cells in table]
-        grid = pd.DataFrame(padded, list(rows), header, object)
-        if sequence:
-            names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
-            _refuse_repeats(names)
-        if columns:
-            grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
-        else:
-            grid, times = _in_order(grid.drop(columns=names.columns))
-        table = list(map(_trim, grid.to_numpy().tolist()))
-        if [] in table:
-            warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
-            table = [cells or [""] for cells in table]
-    elif not sure:
-        _refuse_labels(rows)
-    lengths = np.array(list(map(len, table)))
-    frame = names.iloc[np.repeat(np.arange(len(rows)), lengths)]
-    step = np.arange(len(frame)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    values = pd.Series(list(chain.from_iterable(table)), frame.index, object, "value")
-    steps = pd.Series(step if times is None else times[step], frame.index, name="step")
-    return pd.concat([frame, steps, values], axis=1)
+_TIME_WORDS = (
+    r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?|oct|nov"
+    r"|dec|(septem|octo|novem|decem)ber|mon|tues?|wed|thu(rs?)?|fri|sat|sun|first|second"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|third|(four|fif|six|seven|eigh|nin|ten)th)(?![a-z])"
+)
 
 
-def _split_rows(body: str, first: int, sep: str) -> dict[int, list[str]]:
-    """Return the rows that are not empty, by their number in the file."""
+def read_bare(body: str, first: int, sep: str, sure: bool) -> pd.DataFrame:
+    """Unfold text that has no header, and ``first`` rows above it that the user may be sure of."""
     lines = io.StringIO(body)
-    reader = (
-        csv.reader(lines, delimiter=sep, skipinitialspace=True)
-        if sep
-        else (list(line.strip()) for line in lines)
-    )
+    letters = (list(line.strip()) for line in lines)
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True) if sep else letters
     try:
-        return {
-            number: cells for number, row in enumerate(reader, first + 1) if (cells := _trim(row))
-        }
+        rows = {number: row for number, row in enumerate(map(_trim, reader), first + 1) if row}
     except csv.Error as error:
         raise ValueError(f"a cell is too long: close its quote, or pass sep= ({error})") from None
+    if rows and not sure:
+        _refuse_labels(rows)
+    return _stack(pd.DataFrame({"sequence": range(len(rows))}, list(rows)), [*rows.values()], None)
+
+
+def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -> pd.DataFrame:
+    """Unfold a table that has a header."""
+    names, times = pd.DataFrame({"sequence": range(len(grid))}, grid.index), None
+    if sequence:
+        names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
+        if (repeated := names.map(tidy).replace("", np.nan).dropna().duplicated()).any():
+            raise ValueError(
+                f"row {repeated.idxmax()} repeats the name of a sequence, "
+                "so it may be an observation. Pass value= if the file has one observation a row"
+            )
+    if columns:
+        grid = pd.concat([find_column(grid, name) for name in columns], axis=1)
+    else:
+        grid = grid.iloc[:, 1:] if grid.columns[0] in ("", "Unnamed: 0") else grid  # row names
+        grid, times = _in_order(grid.drop(columns=list(names), errors="ignore"))
+    if not grid.shape[1]:
+        raise ValueError("the file has no columns but the names of the sequences")
+    table = list(map(_trim, grid.to_numpy().tolist()))
+    if [] in table:
+        warn(f"row {names.index[table.index([])]} has no observation: it is one missing step")
+    return _stack(names, table, times)
+
+
+def _stack(names: pd.DataFrame, table: list[list[str]], times: np.ndarray | None) -> pd.DataFrame:
+    """Return the columns that name the sequence, then ``step`` and ``value``."""
+    values = pd.Series(table, names.index, object, "value").explode().astype(object)
+    step = values.groupby(level=0).cumcount().rename("step")
+    step = step if times is None else step.map(pd.Series(times))
+    return pd.concat([names.loc[values.index], step, values], axis=1)
 
 
 def _trim(cells: list[str]) -> list[str]:
@@ -81,50 +75,43 @@ def _trim(cells: list[str]) -> list[str]:
 def _in_order(grid: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
     """Sort columns such as ``day1``, ``day2`` by their numbers, and return those as the times."""
     header = list(grid.columns)
-    stems = [re.sub(r"[0-9]+", "0", name.casefold()) for name in header]
-    if not header or (len(set(stems)) > 1 and "0" in "".join(stems)):
-        odd = min(header, key=lambda name: stems.count(stems[header.index(name)]), default="")
+    plain = [re.sub(r"[0-9]+", "0", name.casefold()) for name in header]
+    stems = [re.sub(_TIME_WORDS, "@", stem) for stem in plain]
+    if timed := Counter(stem for stem in stems if {"0", "@"} & set(stem)):
+        is_step = [stem == timed.most_common(1)[0][0] for stem in stems]
+    else:
+        # The names say nothing, so the cells must: steps draw on one stock of words.
+        words = [{tidy(cell).casefold() for cell in set(cells)} - {""} for cells in grid.T.values]
+        uses = Counter(word for own in words for word in own if not re.match(LOOKS_NUMERIC, word))
+        is_step = [len(words) == 1 or not own or any(uses[w] > 1 for w in own) for own in words]
+    if odd := [name for name, fits in zip(header, is_step) if not fits]:
+        steps = [name for name in header if name not in odd] or header
         raise ValueError(
-            f"the column {odd!r} does not look like the other steps. List the steps in "
-            "columns=[...], or pass value= if the file has one observation a row"
+            f"the column {odd[0]!r} may not be a step. List the steps, as in columns={steps}, or "
+            "pass value= if the file has one observation a row"
         )
-    if stems[0].count("0") != 1 or "-0" in stems[0]:
+    if len(set(plain)) != 1 or plain[0].count("0") != 1 or "-0" in plain[0]:
         return grid, None
     times = np.array([int(re.findall(r"[0-9]+", name)[0]) for name in header])
     return grid.iloc[:, times.argsort()], np.sort(times)
 
 
-def _refuse_repeats(names: pd.DataFrame) -> None:
-    repeated = names.map(tidy).duplicated()
-    if repeated.any():
-        raise ValueError(
-            f"row {repeated.idxmax()} repeats the name of a sequence, "
-            f"{', '.join(names[repeated].iloc[0])!r}. Pass value= if the file has one "
-            "observation a row"
-        )
-
-
 def _refuse_labels(rows: dict[int, list[str]]) -> None:
     """Refuse a first row or column that seems to label the data and not to be part of it."""
-    table = list(rows.values())
-    top = next(iter(rows))
+    top, table = min(rows), list(rows.values())
     if all(len(cells) == 1 for cells in table):
         raise ValueError(
             "each row has a single cell. Pass value= if a header names it, sep=' ' to split "
             "it into words, or sep='' to split it into characters"
         )
-    if len(table) == 1:
-        return
     fix = "pass skip_rows=0 if it is data"
-    if _are_labels(table[0], [cell for cells in table[1:1000] for cell in cells]):
+    if len(table) > 1 and _are_labels(table[0], list(chain(*table[1:1000]))):
         raise ValueError(
             f"row {top} looks like a title or a header: {table[0][:8]}. Name its columns in "
             f"value= or sequence=, pass skip_rows={top} to leave it out, or {fix}"
         )
-    names = [cells[0] for cells in table[:1000]]
-    if len(names) > 2 and _are_labels(
-        names, [cell for cells in table[:1000] for cell in cells[1:]]
-    ):
+    names, rest = [row[0] for row in table[:1000]], chain(*(row[1:] for row in table[:1000]))
+    if len(names) > 2 and _are_labels(names, list(rest)):
         raise ValueError(
             f"the first column looks like names: {names[:4]}. Give it a header and name it in "
             f"sequence=, or {fix}"
