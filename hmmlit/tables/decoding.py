@@ -45,6 +45,7 @@ def decode(model: HMM, data: Data, *, filtered: bool = False) -> pd.DataFrame:
     steps = np.flatnonzero(positions >= 0)
     steps = steps[np.argsort(positions[steps], kind="stable")]
     table = rows.iloc[positions[steps]].copy(deep=False)
+    table.columns = table.columns.to_flat_index()  # the new columns have one level
 
     names = ["state", *(f"P({state})" for state in model.states)]
     laws = model.posterior(sequences).values

@@ -105,3 +105,9 @@ def test_nothing_changes_the_rows_once_they_are_read():
     assert not pickle.loads(pickle.dumps(data)).rows.positions.flags.writeable
     with pytest.raises(AttributeError):
         data.rows.positions = None
+
+
+def test_columns_with_two_levels_come_back_as_pairs():
+    frame = pd.DataFrame({("Close", "ABC"): [0.1, 5.2]}, pd.date_range("2024-01-01", periods=2))
+    rows = hl.uniform_model(hl.topology.ergodic(2), hl.Gaussian([0, 5], [1, 1])).decode(frame)
+    assert rows[("Close", "ABC")].tolist() == [0.1, 5.2] and rows["state"].tolist() == [0, 1]
