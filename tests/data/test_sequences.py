@@ -48,7 +48,11 @@ def test_one_or_many(data, emission, lengths):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (np.zeros((2, 3), int), {"symbols": DIGITS.symbols}, r"hl.Sequences\(data\).*data.ravel\(\)"),
+        (
+            np.zeros((2, 3), int),
+            {"symbols": DIGITS.symbols},
+            r"hl.Sequences\(data\).*data.ravel\(\)",
+        ),
         (["rain", "sun"], {}, r"'rain' could be one symbol or 4: write \[data\].*hl.Sequences"),
         ([[1.0, 2.0], [3.0, 4.0]], {"numeric": True}, r"np.array\(data\).*hl.Sequences\(data\)"),
         ((np.arange(3), [1, 2]), {}, r"Sequences\(X, lengths\)"),
