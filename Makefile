@@ -5,9 +5,6 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(if $(wildcard $(VENV)/conda-meta),,$(VENV)/.installed)
 
-# Each run compiles afresh: numba's cache would not notice an edit to a kernel's callee in another file.
-CACHE = $(CURDIR)/_build/cache/$@
-FRESH = rm -rf "$(CACHE)" && NUMBA_CACHE_DIR="$(CACHE)"
 # Pages that run side by side fill the cores, so a page's own workers would only cost their start.
 ALONE = LOKY_MAX_CPU_COUNT=1
 NOTEBOOKS := my-notebooks
@@ -22,12 +19,12 @@ help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-16s %s\n", $$1, $$2}'
 
 book: $(READY) ## Run every page and build the book into _build/html
-	$(FRESH) $(BIN)/python book/_tools/build.py
+	$(BIN)/python book/_tools/build.py
 	@echo "Open _build/html/index.html"
 
 preview: $(READY) ## Build, check and photograph one page: PAGE=foundations/viterbi
 	$(if $(PAGE),,$(error Name a page, as in: make preview PAGE=foundations/viterbi))
-	$(FRESH) $(BIN)/python book/_tools/build.py $(PAGE) --out _build/preview
+	$(BIN)/python book/_tools/build.py $(PAGE) --out _build/preview
 	$(BIN)/python -m tests.site.preview $(PAGE) --out _build/preview
 
 notebooks: $(READY) ## Put working copies of the notebooks in my-notebooks, keeping your edits
@@ -40,19 +37,19 @@ lab: notebooks ## Open those working copies in JupyterLab
 test: unit nbval check-notebooks ## Run the unit tests, then nbval, then the readers' notebooks
 
 unit: $(READY) ## Run the unit tests and the docstrings' examples
-	$(FRESH) $(PYTEST) --ignore tests/snapshots --ignore tests/chapters/test_notebooks_run.py
+	$(PYTEST) --ignore tests/snapshots --ignore tests/chapters/test_notebooks_run.py
 
 nbval: $(READY) ## Run every chapter and compare its numbers with its snapshot
-	$(FRESH) $(ALONE) $(PYTEST) --nbval tests/snapshots
+	$(ALONE) $(PYTEST) --nbval tests/snapshots
 
 check-notebooks: $(READY) ## Run every reader's notebook outside the clone, with other parameters
-	$(FRESH) $(ALONE) $(PYTEST) --dist load tests/chapters/test_notebooks_run.py
+	$(ALONE) $(PYTEST) --dist load tests/chapters/test_notebooks_run.py
 
 snapshots: $(READY) ## Refresh all snapshots, or one: PAGE=foundations/viterbi
-	$(FRESH) $(BIN)/python -m tests.snapshots.refresh $(PAGE)
+	$(BIN)/python -m tests.snapshots.refresh $(PAGE)
 
 verdicts: $(READY) ## Judge every claim again with another seed: SEED=1
-	@$(FRESH) $(BIN)/python -m tests.chapters.verdicts $(SEED)
+	@$(BIN)/python -m tests.chapters.verdicts $(SEED)
 
 check-site: $(READY) ## Check every page that `make book` built, in Chromium
 	$(PYTEST) --dist load tests/site
@@ -61,13 +58,14 @@ check-install: $(READY) ## Install from a wheel and from git, and run the README
 	$(PYTEST) --dist load tests/install
 
 floors: .venv-floors/.installed ## Run the package's tests on the oldest dependencies that it allows
-	$(FRESH) .venv-floors/bin/python -m pytest -q --ignore tests/snapshots --ignore tests/chapters \
+	.venv-floors/bin/python -m pytest -q --ignore tests/snapshots --ignore tests/chapters \
 		--ignore tests/studies/test_findings.py $(ARGS)
 
-lint: $(READY) ## Run ruff and mypy
+lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv-bench/.installed ## Time hmmlit beside its peers, in an environment of their own
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-bench/bin/python -m tests.benchmarks $(ARGS)
