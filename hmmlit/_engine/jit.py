@@ -24,7 +24,7 @@ class _SourceLibrary(JITCodeLibrary):
     """Code that is only ever linked into a kernel.
 
     numba would optimise it and make machine code of it, and then again for each caller up the
-    chain. Leaving both to the kernel alone makes the first call several times quicker.
+    chain. Leaving both to the kernel alone takes about 30% off the first call.
     """
 
     def _optimize_final_module(self) -> None:
