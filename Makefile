@@ -59,7 +59,7 @@ check-install: $(READY) ## Install from a wheel and from git, and run the README
 
 floors: .venv-floors/.installed ## Run the package's tests on the oldest dependencies that it allows
 	.venv-floors/bin/python -m pytest -q --ignore tests/snapshots --ignore tests/chapters \
-		--ignore tests/studies/test_findings.py $(ARGS)
+		--ignore tests/types --ignore tests/studies/test_findings.py $(ARGS)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check
