@@ -130,7 +130,7 @@ def _times(data: Data, one: Sequences, first_step: int | None) -> pd.Series:
         is_default = data.index.name is None and data.index.equals(pd.RangeIndex(len(data)))
         if not is_default and not getattr(data.index, "ordered", False):
             with suppress(ValueError):  # labels that are not times
-                times = read_times(pd.Series(data.index), None, None)
+                times = read_times(pd.Series(data.index), np.zeros(len(data), int), None, None)
     if first_step is None and times is not None and times.notna().iloc[[0, -1]].all():
         known = pd.Index(times.dropna())
         if known.is_unique and (known.is_monotonic_increasing or known.is_monotonic_decreasing):
