@@ -18,7 +18,7 @@ class Topology(NamedTuple):
 
 
 TopologyName = Literal["ergodic", "left-right", "banded", "cyclic"]
-#: A name, a `Topology`, or a mask (N, N). `ArrayLike` would let any string through.
+# A name, a `Topology`, or a mask (N, N). `ArrayLike` would let any string through.
 TopologyLike = TopologyName | Topology | Shaped | Sequence[Sequence[float]]
 
 

@@ -100,8 +100,7 @@ def resolve_role(
         return None
     if entry := api.exact(target):
         return api.link(app, env.docname, entry, label)
-    if "refexplicit" in node:  # an author's role, and not a name in a type annotation
-        logger.warning(f"{target} is not in the API reference", location=node, type="ref")
+    logger.warning(f"{target} is not in the API reference", location=node, type="ref")
     return None
 
 

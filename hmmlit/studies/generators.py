@@ -118,8 +118,8 @@ def calibrated(
     return HMM(uniform_rows(initial), uniform_rows(transition), Categorical(uniform_rows(probs)))
 
 
-#: The generators, under the names that a ``Setting`` accepts.
 GeneratorName = Literal["calibrated", "uniform", "dirichlet"]
+#: The generators, under the names that a ``Setting`` accepts.
 GENERATORS: dict[GeneratorName, Callable[..., HMM]] = {
     "calibrated": calibrated,
     "uniform": uniform,
