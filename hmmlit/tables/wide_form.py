@@ -39,7 +39,8 @@ def unfold(grid: pd.DataFrame, sequence: list[str], columns: list[str] | None) -
     names, times = pd.DataFrame({"sequence": range(len(grid))}, grid.index), None
     if sequence:
         names = pd.concat([find_column(grid, name) for name in sequence], axis=1)
-        if (repeated := names.map(tidy).replace("", np.nan).dropna().duplicated()).any():
+        texts = names.map(tidy)
+        if (repeated := texts[texts != ""].dropna().duplicated()).any():
             raise ValueError(
                 f"row {repeated.idxmax()} repeats the name of a sequence, "
                 "so it may be an observation. Pass value= if the file has one observation a row"
